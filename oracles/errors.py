@@ -1,0 +1,9 @@
+"""Errors whose message is meant for the user."""
+
+
+class ReduceError(Exception):
+    """Bad input, bad settings or a broken environment."""
+
+
+class NotFailingError(ReduceError):
+    """The input does not show the failure that was asked for."""

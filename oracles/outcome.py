@@ -1,0 +1,30 @@
+"""What one run may use, and what came of it."""
+
+from typing import Literal, NamedTuple
+
+Resource = Literal["time", "memory", "disk"]
+
+
+class Limits(NamedTuple):
+    seconds: float
+    """CPU time of the whole process tree, plus time in which all of it slept."""
+    memory: int
+    """Resident bytes. Address space is not limited, because sanitizers reserve terabytes of it."""
+    symbolize: bool = False
+    """Have the compiler name its stack frames, which often costs more than compiling."""
+    fresh: bool = False
+    """Start the compiler the ordinary way, not from a snapshot or in a used worker."""
+
+
+class Outcome(NamedTuple):
+    status: int
+    """The exit status, or minus the number of the fatal signal."""
+    output: str = ""
+    seconds: float = 0.0
+    memory: int = 0
+    exhausted: Resource | None = None
+    """The limit at which the run was stopped, if it did not end by itself."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == 0 and not self.exhausted

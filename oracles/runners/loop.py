@@ -1,0 +1,78 @@
+"""A minimal event loop for coroutines that wait on child processes.
+
+Importing asyncio takes longer than ten tests, and it cannot cancel a task without another turn of its loop.
+"""
+
+import select
+import time
+import types
+from collections.abc import Coroutine, Generator, Sequence
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+_Wait = tuple[Sequence[int], float]
+
+
+@types.coroutine
+def pause(descriptors: Sequence[int], seconds: float) -> Generator[_Wait, None, None]:
+    """Sleep until one of the descriptors is readable, or for `seconds`."""
+    yield descriptors, time.monotonic() + seconds
+
+
+class Task(Generic[T]):
+    result: T
+
+    def __init__(self, coroutine: Coroutine[Any, Any, T]) -> None:
+        self._coroutine = coroutine
+        self.wait: _Wait | None = None
+        self.done = False
+
+    def advance(self) -> None:
+        self.wait = None
+        try:
+            self.wait = self._coroutine.send(None)
+        except StopIteration as stop:
+            self.result, self.done = stop.value, True
+
+    def cancel(self) -> None:
+        self.wait = None
+        self._coroutine.close()
+
+
+class Loop:
+    def __init__(self) -> None:
+        self._tasks: list[Task[Any]] = []
+
+    def start(self, coroutine: Coroutine[Any, Any, T]) -> Task[T]:
+        """Run the coroutine up to its first pause."""
+        task = Task(coroutine)
+        self._tasks.append(task)
+        task.advance()
+        return task
+
+    def step(self) -> None:
+        """Wait until some task can go on, and advance all that can."""
+        self._tasks = [task for task in self._tasks if task.wait]
+        waits = [(task, *task.wait) for task in self._tasks if task.wait]
+        if not waits:
+            return
+        poller = select.poll()
+        for _, descriptors, _ in waits:
+            for descriptor in descriptors:
+                poller.register(descriptor, select.POLLIN)
+        patience = min(deadline for *_, deadline in waits) - time.monotonic()
+        ready = {descriptor for descriptor, _ in poller.poll(max(patience, 0) * 1000)}
+        now = time.monotonic()
+        for task, descriptors, deadline in waits:
+            if task.wait and (deadline <= now or not ready.isdisjoint(descriptors)):
+                task.advance()
+
+    def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        task = self.start(coroutine)
+        while not task.done:
+            self.step()
+        return task.result
+
+    def close(self) -> None:
+        while self._tasks:
+            self._tasks.pop().cancel()

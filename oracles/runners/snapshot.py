@@ -1,0 +1,116 @@
+"""Fork each run from a compiler that was stopped as it opened its input, and so skip its start-up."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from oracles.outcome import Limits, Outcome
+from oracles.runners.loop import pause
+from oracles.runners.ptrace import Syscall, Tracee
+from oracles.runners.scratch import output_pipe
+from oracles.runners.supervise import kill_family, supervise_process
+from oracles.runners.usage import Meter, children
+
+_OPEN, _DUP2, _CLONE, _CHDIR, _SETSID, _OPENAT = 2, 33, 56, 80, 112, 257
+_CLONE_PARENT = 0x8000  # the copy is our child, so that we can wait for it
+_START_UP_S = 10
+
+
+class Snapshot:
+    def __init__(self, tracee: Tracee, opening: Syscall, memory: int) -> None:
+        self._tracee = tracee
+        self._opening = opening
+        self._memory = memory
+
+    @classmethod
+    async def take(
+        cls, argv: Sequence[str], environment: Mapping[str, str], folder: Path, name: str
+    ) -> "Snapshot | None":
+        """Start the command and stop it when it opens the file `name`. None where that is not possible."""
+        if sys.platform != "linux" or os.uname().machine != "x86_64":
+            return None
+        process = snapshot = None
+        try:
+            # Opening a FIFO blocks, so the compiler runs up to that point at full speed, untraced.
+            os.mkfifo(folder / name)
+            process = subprocess.Popen(
+                argv,
+                cwd=folder,
+                env={**environment, "LD_BIND_NOW": "1"},  # once here, and not lazily in every copy
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            process.returncode = 0  # _end() reaps it
+            if await _blocks_in_open(process.pid) and _is_alone(process.pid, argv[0]):
+                tracee = Tracee.seize(process.pid)
+                opening = tracee.current_call()
+                if opening.number in (_OPEN, _OPENAT):
+                    snapshot = cls(tracee, opening, os.open(f"/proc/{process.pid}/mem", os.O_RDWR))
+        except OSError:
+            pass
+        finally:
+            if process and not snapshot:
+                _end(process.pid)
+        return snapshot
+
+    async def run(self, folder: Path, limits: Limits) -> Outcome | None:
+        """Run a copy in `folder`, on the file there. None if the snapshot has stopped working."""
+        with output_pipe() as (read_end, write_end):
+            try:
+                pid = self._fork(folder, write_end)
+            except OSError:
+                return None
+            return await supervise_process(pid, read_end, limits, str(folder))
+
+    def _fork(self, folder: Path, stderr: int) -> int:
+        at = self._opening
+        pipe = f"/proc/{os.getpid()}/fd/{stderr}\0".encode()
+        os.pwrite(self._memory, pipe + os.fsencode(folder) + b"\0", at.free_stack)
+        pid = self._tracee.inject(at, _CLONE, _CLONE_PARENT | signal.SIGCHLD, 0)
+        try:
+            copy = Tracee(pid)
+            copy.inject(at, _SETSID)
+            copy.inject(at, _CHDIR, at.free_stack + len(pipe))
+            copy.inject(at, _DUP2, copy.inject(at, _OPEN, at.free_stack, os.O_WRONLY), 2)
+            copy.resume(at)
+        except BaseException:
+            _end(pid)
+            raise
+        return pid
+
+    def close(self) -> None:
+        os.close(self._memory)
+        _end(self._tracee.pid)
+
+
+def _end(pid: int) -> None:
+    with suppress(OSError):
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # raises if the id is no longer ours
+        kill_family(pid)
+        while os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
+            pass
+
+
+async def _blocks_in_open(pid: int) -> bool:
+    meter = Meter(pid)
+    while meter.seconds < _START_UP_S and meter.asleep < 0.1:
+        await pause((), 0.003)
+        meter.read()
+        call = Path(f"/proc/{pid}/syscall").read_text().split()[0]
+        if call in (str(_OPEN), str(_OPENAT)) and meter.asleep:
+            return True
+        if call == "-1" and os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            break  # it ended without opening the file, so it reads stdin
+    return False
+
+
+def _is_alone(pid: int, program: str) -> bool:
+    """A fork copies one thread and no child, and would skip whatever a wrapper did before it became the compiler."""
+    threads = os.listdir(f"/proc/{pid}/task")
+    return os.path.samefile(f"/proc/{pid}/exe", program) and len(threads) == 1 and not children(pid)
