@@ -4,6 +4,7 @@ import ctypes
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import llvmlite.binding as llvm
 from llvmlite.binding import ffi
@@ -64,5 +65,11 @@ def disassemble(data: bytes) -> bytes:
         return bytes(text.bytes)
 
 
-def preserve_use_list_order() -> None:
+def disassemble_in_order(data: bytes) -> tuple[int, bytes]:
+    _preserve_use_list_order()
+    return disassemble(data)
+
+
+@cache
+def _preserve_use_list_order() -> None:
     llvm.set_option("llreduce", "-preserve-ll-uselistorder")

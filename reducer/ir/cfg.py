@@ -1,0 +1,71 @@
+"""Control-flow graphs, as mappings from a label to labels."""
+
+from collections.abc import Mapping, Sequence
+
+from reducer.ir.instruction import USE_LIST_ORDER, Instruction
+
+Graph = Mapping[str, Sequence[str]]
+
+
+def terminator(instructions: Sequence[Instruction]) -> Instruction:
+    """A block's last instruction, not counting the use-list directives that end a function."""
+    return next((line for line in reversed(instructions) if line.opcode != USE_LIST_ORDER), instructions[0])
+
+
+def predecessors(successors: Graph) -> Graph:
+    """With one entry for each edge, as a phi has."""
+    found: dict[str, list[str]] = {label: [] for label in successors}
+    for label, targets in successors.items():
+        for target in targets:
+            found.setdefault(target, []).append(label)
+    return found
+
+
+def reverse_postorder(successors: Graph, *roots: str) -> list[str]:
+    """What the roots reach, with each block after those that dominate it."""
+    order: list[str] = []
+    seen = set()
+    stack = [(root, False) for root in roots]
+    while stack:
+        label, finished = stack.pop()
+        if finished:
+            order.append(label)
+        elif label not in seen and label in successors:
+            seen.add(label)
+            stack.append((label, True))
+            stack += [(target, False) for target in successors[label]]
+    return order[::-1]
+
+
+class Dominators:
+    """Cooper, Harvey and Kennedy's iteration, with the tree numbered so that a query takes constant time."""
+
+    def __init__(self, successors: Graph, entry: str) -> None:
+        order = reverse_postorder(successors, entry)
+        rank = {label: position for position, label in enumerate(order)}
+        sources = predecessors(successors)
+        parent = {0: 0}
+        changed = True
+        while changed:
+            changed = False
+            for position, label in enumerate(order[1:], 1):
+                first, *others = (rank[source] for source in sources[label] if rank.get(source) in parent)
+                for other in others:
+                    while first != other:
+                        first, other = min(first, other), parent[max(first, other)]
+                changed |= parent.get(position) != first
+                parent[position] = first
+        sizes = [1] * len(order)
+        for position in range(len(order) - 1, 0, -1):
+            sizes[parent[position]] += sizes[position]
+        self._subtrees = {entry: range(len(order))}
+        free = {0: 1}
+        for position, label in enumerate(order[1:], 1):
+            start = free[parent[position]]
+            free[parent[position]] += sizes[position]
+            free[position] = start + 1
+            self._subtrees[label] = range(start, start + sizes[position])
+
+    def dominates(self, first: str, second: str) -> bool:
+        """Everything dominates an unreachable block."""
+        return second not in self._subtrees or self._subtrees[second].start in self._subtrees.get(first, ())

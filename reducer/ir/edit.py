@@ -1,0 +1,76 @@
+"""Edits as data: an action and its arguments, which can be listed, remembered and applied in any combination."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, NamedTuple, TypeVarTuple
+
+from reducer.ir.body import Body, DeadValues
+from reducer.ir.draft import Draft
+from reducer.ir.header import Header
+from reducer.ir.instruction import Instruction
+from reducer.ir.item import Item
+from reducer.ir.module import Module
+from reducer.ir.text import Splice
+
+Arguments = TypeVarTuple("Arguments")
+
+
+class Edit(NamedTuple):
+    action: Callable[..., None]
+    arguments: tuple[Hashable, ...]
+    function: str = ""
+    """The function whose Body the action takes. Without one it takes the Draft."""
+
+
+def apply_edits(module: Module, edits: Iterable[Edit]) -> Module:
+    draft = Draft(module)
+    for action, arguments, function in edits:
+        action(draft.body(function) if function else draft, *arguments)
+    return draft.finish()
+
+
+def _as_data(action: Callable[..., None]) -> Callable[..., Edit]:
+    def make(*arguments: Any) -> Edit:
+        return Edit(action, arguments)
+
+    return make
+
+
+def module_edit(action: Callable[[Draft, *Arguments], None]) -> Callable[[*Arguments], Edit]:
+    """Calling the decorated function, without its first argument, gives an Edit that does it later."""
+    return _as_data(action)
+
+
+def function_edit(action: Callable[[Body, *Arguments], None]) -> Callable[[*Arguments], Edit]:
+    """The same for an action on one function. Whoever lists the edit fills in which."""
+    return _as_data(action)
+
+
+@function_edit
+def delete(body: Body, instruction: Instruction, dead_values: DeadValues) -> None:
+    body.rewrite(instruction)
+    body.dead_values = dead_values
+
+
+@function_edit
+def replace(body: Body, instruction: Instruction, value: str) -> None:
+    """Delete the instruction, and use `value` for its result."""
+    body.replace(instruction.result, value)
+    body.reshaped |= instruction.opcode == "phi"
+    body.dead_values = "prune"
+
+
+@function_edit
+def rewrite(body: Body, instruction: Instruction, texts: tuple[str, ...]) -> None:
+    body.rewrite(instruction, *texts)
+    body.dead_values = "prune"
+
+
+@function_edit
+def splice(body: Body, line: Instruction | Header, change: Splice) -> None:
+    body.splice(line, [change])
+    body.dead_values = "prune"
+
+
+@module_edit
+def splice_item(draft: Draft, item: Item, change: Splice) -> None:
+    draft.splice(item, [change])

@@ -1,0 +1,151 @@
+"""A function definition or declaration. Its header and its body are parsed when something asks for them."""
+
+import re
+from collections.abc import Callable, Container, Iterable, Sequence
+
+from reducer.ir import cfg
+from reducer.ir.header import Header
+from reducer.ir.instruction import Instruction
+from reducer.ir.item import Item
+from reducer.ir.statements import Block, read_blocks
+from reducer.ir.text import is_numbered, lazy, tidy
+from reducer.ir.types import Type
+
+
+class Function(Item):
+    def __init__(self, name: str, header: str, body: str | None, type_names: Container[str]) -> None:
+        """A function as it stands in the input. `body` is the text between its braces."""
+        self.kind = "declaration" if body is None else "function"
+        self.name = name
+        self.type_names = type_names
+        self.cuts: frozenset[str] = frozenset()
+        """Parameters that we added. Unlike the input's own, they go as soon as they are unused."""
+        self._header_text = header
+        self._body_text = body
+
+    def rebuilt(self, header: Header, blocks: Sequence[Block], cuts: Iterable[str] = ()) -> "Function":
+        function = Function(header.name, header.text, None, self.type_names)
+        function.kind = "function" if blocks else "declaration"
+        function.cuts = frozenset(cuts)
+        function.__dict__.update(header=header, blocks=tuple(blocks))
+        return function
+
+    @lazy
+    def header(self) -> Header:
+        header = Header(tidy(self._header_text))
+        if self.kind == "declaration" or all(parameter.name for parameter in header.parameters):
+            return header
+        parameters, number = [], 0
+        for parameter in header.parameters:
+            parameters.append(parameter._replace(name=parameter.name or f"%{number}"))
+            number = int(parameters[-1].name[1:]) + 1 if is_numbered(parameters[-1].name) else number
+        return header.with_signature(header.returns.type, parameters, header.variadic)
+
+    @lazy
+    def blocks(self) -> tuple[Block, ...]:
+        if self._body_text is None:
+            return ()
+        numbers = [int(parameter.name[1:]) for parameter in self.header.parameters if is_numbered(parameter.name)]
+        return read_blocks(self._body_text, max(numbers, default=-1) + 1)
+
+    @lazy
+    def instructions(self) -> tuple[Instruction, ...]:
+        return tuple(instruction for block in self.blocks for instruction in block.instructions)
+
+    @lazy
+    def definitions(self) -> dict[str, Instruction]:
+        return {instruction.result: instruction for instruction in self.instructions if instruction.result}
+
+    @lazy
+    def names(self) -> tuple[str, ...]:
+        """Every local name, in the order in which LLVM numbers them."""
+        names = [parameter.name for parameter in self.header.parameters]
+        for label, instructions in self.blocks:
+            names.append(label)
+            names += [instruction.result for instruction in instructions if instruction.result]
+        return tuple(names)
+
+    @lazy
+    def users(self) -> dict[str, list[Instruction]]:
+        """For each name, the instructions that need it, once for each mention."""
+        users: dict[str, list[Instruction]] = {}
+        for instruction in self.instructions:
+            if not instruction.is_annotation:
+                for name in instruction.uses:
+                    users.setdefault(name, []).append(instruction)
+        return users
+
+    @lazy
+    def successors(self) -> cfg.Graph:
+        return {label: cfg.terminator(instructions).labels for label, instructions in self.blocks}
+
+    @lazy
+    def predecessors(self) -> cfg.Graph:
+        return cfg.predecessors(self.successors)
+
+    @lazy
+    def unreachable(self) -> frozenset[str]:
+        return frozenset(self.successors) - set(cfg.reverse_postorder(self.successors, self.blocks[0].label))
+
+    def type_of(self, name: str) -> Type | None:
+        """The type of an instruction's result. Its users tell it even where its opcode is unknown."""
+        if known := self.definitions[name].type:
+            return known
+        operands = (operand for user in self.users.get(name, ()) for operand in user.operands)
+        return next((operand.type for operand in operands if operand.value == name and operand.role != "callee"), None)
+
+    @lazy
+    def numbering(self) -> dict[str, str]:
+        """The new names of numbered values whose numbers have gaps, which LLVM before 18 refuses."""
+        numbered = [name for name in self.names if is_numbered(name)]
+        return {name: f"%{number}" for number, name in enumerate(numbered) if name != f"%{number}"}
+
+    @property
+    def is_verbatim(self) -> bool:
+        """No edit has touched it, so it prints as it came, and needs no parsing for that."""
+        return self._body_text is not None
+
+    @lazy
+    def text(self) -> str:  # type: ignore[override]
+        if self._body_text is not None:
+            return f"{self._header_text}{{{self._body_text}}}"
+        if self.kind == "declaration":
+            return tidy(self._header_text)
+        function = self.with_names(self.numbering)
+        lines = [f"{function.header.text} {{\n"]
+        for position, (label, instructions) in enumerate(function.blocks):
+            if position or not is_numbered(label):
+                lines.append(f"\n{label[1:]}:\n" if position else f"{label[1:]}:\n")
+            lines += [instruction.printed for instruction in instructions]
+        return "".join(lines) + "}"
+
+    def with_names(self, names: dict[str, str]) -> "Function":
+        if not names:
+            return self
+        header = self.header
+        if any(parameter.name in names for parameter in header.parameters):
+            parameters = [p._replace(name=names.get(p.name, p.name)) for p in header.parameters]
+            header = header.with_signature(header.returns.type, parameters, header.variadic)
+        blocks = [
+            Block(names.get(label, label), tuple(line.renamed(names, self.type_names) for line in instructions))
+            for label, instructions in self.blocks
+        ]
+        return self.rebuilt(header, blocks, (names.get(name, name) for name in self.cuts))
+
+    def with_text(self, change: Callable[[str], str]) -> "Function":
+        if change(self.text) == self.text:
+            return self
+
+        def changed(line: Instruction) -> Instruction:
+            text = change(line.text)
+            return line if text == line.text else Instruction(text)
+
+        blocks = [Block(label, tuple(map(changed, instructions))) for label, instructions in self.blocks]
+        return self.rebuilt(Header(change(self.header.text)), blocks, self.cuts)
+
+    @property
+    def instruction_count(self) -> int:
+        """Without debug records. A large body that nothing has parsed is counted by its lines."""
+        unparsed = "" if "blocks" in self.__dict__ else self._body_text or ""
+        lines = len(re.findall(r"\n  [%a-z]", unparsed)) if len(unparsed) > 20_000 else 0
+        return lines or sum(not instruction.opcode.startswith("#") for instruction in self.instructions)

@@ -1,0 +1,90 @@
+"""A top-level item of a module."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from reducer.ir.header import LINKAGES
+from reducer.ir.reader import Extra, Operand, Reader, TypeSpan
+from reducer.ir.text import REFERENCE, IRSyntaxError, Line, lazy
+
+ItemKind = Literal[
+    "function",
+    "declaration",
+    "variable",
+    "alias",  # or ifunc
+    "type",
+    "comdat",
+    "attributes",
+    "named-metadata",
+    "node",
+    "setting",  # the triple, the data layout, the source file's name, module asm
+    "use-list-order",
+    "unknown",
+]
+
+
+class GlobalShape(NamedTuple):
+    keyword: str
+    """`global`, `constant`, `alias` or `ifunc`."""
+    written_type: TypeSpan
+    initializer: Operand | None
+    extras: tuple[Extra, ...]
+
+
+class Item(Line):
+    def __init__(self, kind: ItemKind, name: str, text: str) -> None:
+        self.kind = kind
+        self.name = name
+        """With its sigil, or "" if nothing can refer to it."""
+        self.text = text
+
+    @lazy
+    def references(self) -> frozenset[str]:
+        """The names of the other items that it needs, among names that only look like one."""
+        names = set(REFERENCE.findall(self.text))
+        if self.kind in ("function", "variable") and " comdat" in self.text:
+            names.add("$" + self.name[1:])
+        return frozenset(names - {"", self.name})
+
+    @lazy
+    def global_shape(self) -> GlobalShape | None:
+        """The parts of a variable, an alias or an ifunc."""
+        if self.kind not in ("variable", "alias"):
+            return None
+        try:
+            reader = Reader(self.text)
+            reader.position = 2
+            while reader.peek() not in ("global", "constant", "alias", "ifunc"):
+                reader.extra("property")
+            keyword = reader.take()
+            written = reader.type_span()
+            if self.kind == "alias":
+                reader.expect(",")
+                reader.value(reader.type() if reader.at_type() else written.type, "fixed")
+            elif reader.at_value():
+                reader.value(written.type, "value", written)
+            initializer = reader.operands[0] if reader.operands else None
+            reader.rest("property")
+        except IRSyntaxError:
+            return None
+        needed = () if initializer else LINKAGES
+        return GlobalShape(keyword, written, initializer, tuple(e for e in reader.extras if e.word not in needed))
+
+    @lazy
+    def is_external(self) -> bool:
+        """It only declares a global."""
+        linkage = self.text[len(self.name) : len(self.name) + 20].lstrip(" =")
+        return self.kind == "declaration" or linkage.startswith(("external ", "extern_weak "))
+
+    @property
+    def is_optional(self) -> bool:
+        """It does nothing unless something refers to it."""
+        return self.kind in ("type", "comdat", "attributes") or self.is_external
+
+    def with_text(self, change: Callable[[str], str]) -> "Item":
+        """The item after a change to its text that leaves its kind alone."""
+        text = change(self.text)
+        if text == self.text:
+            return self
+        name = REFERENCE.search(text) if self.name and self.kind != "named-metadata" else None
+        return Item(self.kind, name[0] if name else self.name, text)

@@ -1,0 +1,239 @@
+"""Turn an edited Body into a valid Function."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from reducer.ir import cfg
+from reducer.ir.body import Body
+from reducer.ir.function import Function
+from reducer.ir.header import Header, Parameter
+from reducer.ir.instruction import PADS, TERMINATORS, USE_LIST_ORDER, Instruction
+from reducer.ir.statements import Block
+from reducer.ir.text import Splice, spliced
+from reducer.ir.types import Type, zero
+
+
+def repaired(body: Body) -> Function:
+    _apply_edits(body)
+    if body.reshaped:
+        _mend_control_flow(body)
+    if body.dead_values == "prune":
+        _prune(body)
+    _adopt_orphans(body)
+    if body.reshaped:
+        _mend_dominance(body)
+    used = {name for line in _instructions(body) if not line.is_annotation for name in line.uses}
+    if body.dead_values == "keep-alive":
+        used |= _keep_alive(body, used)
+    body.parameters = [p for p in body.parameters if p.name in used or p.name not in body.cuts]
+    header = _header(body)
+    _drop_stale(body, header)
+    blocks = [Block(label, tuple(instructions)) for label, instructions in body.blocks.items()]
+    cuts = body.cuts.intersection(parameter.name for parameter in body.parameters)
+    return body.function.rebuilt(header, blocks, cuts).with_names(body.names)
+
+
+def _instructions(body: Body) -> Iterator[Instruction]:
+    for instructions in body.blocks.values():
+        yield from instructions
+
+
+def _keep_only(body: Body, wanted: Callable[[Instruction], bool]) -> None:
+    for instructions in body.blocks.values():
+        instructions[:] = filter(wanted, instructions)
+
+
+def _apply_edits(body: Body) -> None:
+    type_names = body.function.type_names
+    replacements = {name: body.resolve(name) for name in list(body.replacements)}
+    for label, instructions in body.blocks.items():
+        edited: list[Instruction] = []
+        for line in instructions:
+            if line in body.rewrites:
+                edited += body.rewrites[line]
+            else:
+                edited.append(Instruction(spliced(line.text, body.splices[line])) if line in body.splices else line)
+        if replacements:
+            edited = [
+                line.renamed(replacements, type_names)
+                for line in edited
+                if line.result not in replacements
+                and not (line.is_annotation and any(name in replacements for name in line.uses))
+            ]
+        if body.redirections:
+            edited = [line.renamed(body.redirections, type_names) if line.labels and line.opcode in TERMINATORS else line for line in edited]
+        body.blocks[label] = edited
+
+
+def _graph(body: Body) -> cfg.Graph:
+    return {label: cfg.terminator(instructions).labels for label, instructions in body.blocks.items()}
+
+
+def _mend_control_flow(body: Body) -> None:
+    """Drop the blocks that became unreachable, and give each phi one entry for each edge."""
+    reached = set(cfg.reverse_postorder(_graph(body), next(iter(body.blocks)), *body.detached))
+    body.blocks = {label: instructions for label, instructions in body.blocks.items() if label in reached}
+    sources = cfg.predecessors(_graph(body))
+    for label, instructions in body.blocks.items():
+        if any(line.opcode == "phi" for line in instructions[:1]):
+            mended = (_mended_phi(line, Counter(sources[label])) if line.opcode == "phi" else line for line in instructions)
+            instructions[:] = filter(None, mended)
+
+
+def _mended_phi(phi: Instruction, edges: Counter[str]) -> Instruction | None:
+    if not edges:
+        return None
+    if Counter(phi.labels) == edges or not phi.type:
+        return phi
+    values = dict(phi.incoming)
+    # A new edge takes the place of one that went, as when a block is bypassed.
+    inherited = next((value for label, value in values.items() if label not in edges), zero(phi.type))
+    labels = [label for label in values if label in edges] + [label for label in edges if label not in values]
+    entries = [f"[ {values.get(label, inherited)}, {label} ]" for label in labels for _ in range(edges[label])]
+    return Instruction(f"{phi.text[: phi.shape.bare_types[0].end]} {', '.join(entries)}")
+
+
+def _prune(body: Body) -> None:
+    """Delete what only the deleted code used, and so on up. Code that was dead before stays."""
+    definitions = {line.result: line for line in _instructions(body) if line.result and line.is_removable}
+    counts = Counter(
+        name for line in _instructions(body) if not line.is_annotation for name in line.uses if name != line.result
+    )
+    dead = [name for name in definitions if not counts[name] and name in body.function.users]
+    for name in dead:
+        for operand in definitions[name].uses:
+            counts[operand] -= 1
+            if not counts[operand] and operand in definitions:
+                dead.append(operand)
+    if gone := set(dead):
+        _keep_only(body, lambda line: line.result not in gone)
+
+
+def _adopt_orphans(body: Body) -> None:
+    """A deleted value that is still used becomes a parameter: LLVM could fold a constant, and the bug with it."""
+    function = body.function
+    while True:
+        defined = {line.result for line in _instructions(body)}
+        defined.update(parameter.name for parameter in body.parameters)
+        missing = function.definitions.keys() - defined
+        if not missing:
+            return
+        used = {name for line in _instructions(body) if not line.is_annotation for name in line.uses}
+        lost = set()
+        for name in [name for name in function.definitions if name in missing and name in used]:
+            of = function.type_of(name) or _pointer_called(body, name)
+            if of and of.can_be_argument:
+                body.add_parameter(of, name)
+            else:
+                lost.add(name)
+        _keep_only(body, lambda line: (missing if line.is_annotation else lost).isdisjoint(line.uses) or not line.is_removable)  # noqa: B023
+        if not any(line.result for name in lost for line in function.users.get(name, ()) if line.result in defined and line.is_removable):
+            return
+
+
+def _pointer_called(body: Body, name: str) -> Type | None:
+    """The type of a value that is only ever called, where pointers are opaque."""
+    called = any(o.value == name and o.role == "callee" for line in body.function.users.get(name, ()) for o in line.operands)
+    return body.draft.module.pointer_to(body.returns) if called and body.draft.module.pointers == "opaque" else None
+
+
+def _mend_dominance(body: Body) -> None:
+    """A use that its definition no longer dominates gets a parameter."""
+    dominators = cfg.Dominators(_graph(body), next(iter(body.blocks)))
+    home = {line.result: label for label, instructions in body.blocks.items() for line in instructions if line.result}
+    stand_ins: dict[str, str] = {}
+
+    def stand_in(name: str, of: Type) -> str:
+        if name not in stand_ins:
+            stand_ins[name] = body.add_parameter(of) if of.can_be_argument else name
+        return stand_ins[name]
+
+    for label, instructions in body.blocks.items():
+        passed = set()
+        for position, line in enumerate(instructions):
+            if line.opcode == "phi":
+                edges = zip(line.values, line.labels, strict=False)
+                stray = [o for o, edge in edges if o.value in home and not dominators.dominates(home[o.value], edge)]
+            else:
+                names = {
+                    name
+                    for name in line.uses
+                    if name in home and name not in passed and (home[name] == label or not dominators.dominates(home[name], label))
+                }
+                stray = [operand for operand in line.operands if operand.value in names] if names else []
+            if stray and line.opcode != USE_LIST_ORDER:
+                splices = [operand.becomes(stand_in(operand.value, operand.type)) for operand in stray]
+                instructions[position] = Instruction(spliced(line.text, splices))
+            passed.add(line.result)
+
+
+def _keep_alive(body: Body, used: set[str]) -> set[str]:
+    """Store each value that lost its last use, or LLVM would drop it. Returns the addresses."""
+    function = body.function
+    sinks = {p.type: p.name for p in body.parameters if p.name.startswith("%sink") and p.name in body.cuts}
+    addresses = set()
+    for instructions in body.blocks.values():
+        edited: list[Instruction] = []
+        waiting: list[Instruction] = []
+        for line in instructions:
+            if line.opcode != "phi" and line.opcode not in PADS:
+                edited += waiting
+                waiting.clear()
+            edited.append(line)
+            name = line.result
+            newly_dead = name not in used and name in function.users and name in function.definitions
+            if newly_dead and line.is_removable and line.opcode != "alloca":
+                of = function.type_of(name)
+                if of and of.can_be_stored:
+                    address = body.draft.module.pointer_to(of)
+                    if address not in sinks:
+                        sinks[address] = body.add_parameter(address, body.fresh_name("sink"))
+                    addresses.add(sinks[address])
+                    waiting.append(Instruction(f"store volatile {of} {name}, {address} {sinks[address]}"))
+        instructions[:] = edited
+    return addresses
+
+
+def _header(body: Body) -> Header:
+    original = header = body.function.header
+    parameters: list[Parameter] = body.parameters
+    if original in body.splices:
+        header = Header(spliced(original.text, body.splices[original]))
+        edited = {old.start: new for old, new in zip(original.parameters, header.parameters, strict=True)}
+        parameters = [p._replace(attributes=edited[p.start].attributes) if p.start in edited else p for p in parameters]
+    if (tuple(body.parameters), body.returns, body.variadic) == (original.parameters, original.returns.type, original.variadic):
+        return header
+    if body.returns != original.returns.type:
+        parameters = [p._replace(attributes=p.attributes.replace(" returned", "")) for p in parameters]
+    return header.with_signature(body.returns, parameters, body.variadic)
+
+
+def _drop_stale(body: Body, header: Header) -> None:
+    """Drop what describes values that are gone or changed, and `musttail` where it can no longer hold."""
+    if not any(line.is_annotation or "musttail " in line.text for line in _instructions(body)):
+        return
+    defined = {line.result for line in _instructions(body)} | {p.name for p in body.parameters} | body.blocks.keys()
+    gone = (set(body.function.names) | body.cuts) - defined
+    counts = Counter(
+        operand.value
+        for line in _instructions(body)
+        if line.opcode != USE_LIST_ORDER and not line.is_debug
+        for operand in line.operands
+        if line.opcode != "phi" or operand.role != "label"
+    ) if next(reversed(body.blocks.values()))[-1].opcode == USE_LIST_ORDER else Counter()
+
+    def holds(line: Instruction) -> bool:
+        if line.opcode == USE_LIST_ORDER:
+            indexes = line.text.rpartition("{")[2].count(",") + 1
+            return bool(line.operands) and counts[line.operands[0].value] == indexes
+        return not line.is_annotation or gone.isdisjoint(line.uses)
+
+    _keep_only(body, holds)
+    same_signature = header.type == body.function.header.type
+    for instructions in body.blocks.values():
+        for position, line in enumerate(instructions):
+            if line.text.startswith("musttail ", line.start):
+                following = instructions[position + 1]
+                returned = following.opcode == "ret" and all(o.value == line.result for o in following.operands)
+                if not (same_signature and returned):
+                    instructions[position] = Instruction(spliced(line.text, [Splice(line.start, line.opcode_start)]))

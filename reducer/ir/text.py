@@ -1,0 +1,112 @@
+"""Tokens, names, and the line of text that everything in the model is made of."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+STRING = r'"[^"]*+"'
+COMMENT = r";[^\n]*+"
+WORD = r"[-\w.$]++"
+NAME = rf"(?:{WORD}|{STRING})"
+GAP = rf"(?:\s++|{COMMENT})*+"
+
+TOKEN = re.compile(rf"[%@$#^]{NAME}|[c!]?{STRING}|![-\w.$\\]++|[-+]?\d[\d.]*+[eE][-+]\d++|{WORD}|\S", re.A)
+# The label in a blockaddress may belong to another function, so it is no local.
+LOCAL = re.compile(rf"(%{NAME})|{STRING}|blockaddress\([^)]*+\)", re.A)
+REFERENCE = re.compile(rf"([%@$]{NAME}|[#!]\d++)|{STRING}|{COMMENT}", re.A)
+
+_UNTIDY = re.compile(r"[\n\t\r;]| [ ,)>*]|[(<] |,[^ ]|\[ \d+ x ")
+_RESPACINGS = (
+    (re.compile(r"\s+", re.A), " "),
+    (re.compile(r" (?=[,)>*])|(?<=[(<]) |(?<=\[) (?=\d+ x )"), ""),
+    (re.compile(r",(?! )"), ", "),
+)
+
+
+class IRSyntaxError(ValueError):
+    """Text that cannot be read as IR. `offset` is where, if it is known."""
+
+    def __init__(self, message: str, offset: int | None = None) -> None:
+        super().__init__(message)
+        self.offset = offset
+
+
+class lazy(Generic[T]):
+    """functools.cached_property without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self._name = compute.__name__
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: object = None) -> T:
+        value = instance.__dict__[self._name] = self._compute(instance)
+        return value
+
+
+class Line:
+    """An instruction, a function's header or a top-level item. Immutable, and equal only to itself."""
+
+    text: str
+    weight: int | None = None
+    """A cache for reducer.ir.order."""
+
+    def __repr__(self) -> str:
+        return f"<{self.text[:100]}>"
+
+
+class Splice(NamedTuple):
+    start: int
+    end: int
+    text: str = ""
+
+
+def spliced(text: str, splices: Iterable[Splice]) -> str:
+    """Of two splices that overlap, the earlier wins."""
+    pieces = []
+    done = 0
+    for start, end, replacement in sorted(splices, key=lambda splice: splice.start):
+        if start >= done:
+            pieces += (text[done:start], replacement)
+            done = end
+    return "".join(pieces) + text[done:]
+
+
+def without_stray_commas(text: str) -> str:
+    """Close up a list from which entries were removed."""
+    return re.sub(rf"({STRING})|(?<=[({{])(?:, )+|, (?=[,)}}])", r"\1", text)
+
+
+def tidy(text: str) -> str:
+    """One line, without comments, spaced as LLVM spaces it."""
+    text = text.strip(" \t\r\n")
+    if not _UNTIDY.search(text):
+        return text
+    strings: list[str] = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        if found[0][0] == ";":
+            return " "
+        strings.append(found[0])
+        return '"'
+
+    text = re.sub(rf'"[^"]*+"?|{COMMENT}', set_aside, text)
+    for pattern, replacement in _RESPACINGS:
+        text = pattern.sub(replacement, text)
+    first, *rest = text.strip(" ").split('"')
+    return first + "".join(string + piece for string, piece in zip(strings, rest, strict=True))
+
+
+def renamed(text: str, names: Mapping[str, str], pattern: re.Pattern[str] = REFERENCE) -> str:
+    return pattern.sub(lambda found: names.get(found[0], found[0]), text)
+
+
+def is_numbered(name: str) -> bool:
+    return name[1:].isdecimal()
+
+
+def unquoted(name: str) -> str:
+    """`@"a\\20b"` is `a b`."""
+    return re.sub(r"\\([0-9A-Fa-f]{2})", lambda code: chr(int(code[1], 16)), name[1:].strip('"'))

@@ -1,0 +1,41 @@
+"""The reductions. Each lists edits that it could make, and knows nothing of the search."""
+
+from collections.abc import Iterable
+
+from reducer.passes import (  # noqa: F401  (importing a module registers its passes)
+    aggregates,
+    arguments,
+    blocks,
+    calls,
+    decorations,
+    escapes,
+    finishing,
+    globals_,
+    guesses,
+    instructions,
+    metadata,
+    operands,
+    scalars,
+)
+from reducer.passes.registry import REGISTERED, Pass
+
+PASSES = tuple(sorted(REGISTERED, key=lambda entry: (entry.stage, -entry.promise)))
+
+
+def select_passes(only: Iterable[str] = (), skip: Iterable[str] = ()) -> tuple[Pass, ...]:
+    """Names may be ours or llvm-reduce's. Raises LookupError for one that is neither."""
+    wanted, unwanted = _named(only), _named(skip)
+    # The guesses do the work of several passes at once, so they would bring back one that was skipped.
+    if unwanted:
+        unwanted |= {entry.name for entry in PASSES if unwanted & guesses.COMBINED.get(entry.name, set())}
+    return tuple(entry for entry in PASSES if (not wanted or entry.name in wanted) and entry.name not in unwanted)
+
+
+def _named(names: Iterable[str]) -> set[str]:
+    chosen = set()
+    for name in names:
+        matches = {entry.name for entry in PASSES if name == entry.name or name in entry.covers}
+        if not matches:
+            raise LookupError(f"there is no pass '{name}'; `reduce passes` lists them")
+        chosen |= matches
+    return chosen

@@ -1,0 +1,112 @@
+"""Arrays and structs, changed everywhere in the module at once."""
+
+import re
+from collections.abc import Iterator
+
+from reducer.ir import types
+from reducer.ir.draft import Draft
+from reducer.ir.edit import Edit, module_edit, splice_item
+from reducer.ir.function import Function
+from reducer.ir.instruction import Instruction
+from reducer.ir.layout import Step, steps
+from reducer.ir.module import Module
+from reducer.ir.reader import read_type
+from reducer.ir.text import NAME, STRING, IRSyntaxError, Splice
+from reducer.ir.types import Type
+from reducer.passes.registry import Clues, Stage, module_pass
+
+_LITERAL = rf"(?<=[)\]}}>\w\"]) (?:c{STRING}|<?\{{|\[(?! ?\d+ x))"
+
+
+def _lines(module: Module) -> Iterator[tuple[Function, Instruction]]:
+    return ((function, line) for function in module.functions for line in function.instructions)
+
+
+def _aggregates(module: Module) -> list[Type]:
+    """The outermost first."""
+    written: list[Type] = []
+    for item in module.items:
+        if isinstance(item, Function):
+            written.append(item.header.type)
+            written += (span.type for line in item.instructions for span in line.shape.bare_types)
+            written += (operand.type for line in item.instructions for operand in line.operands)
+        elif item.global_shape:
+            written.append(item.global_shape.written_type.type)
+        elif item.kind == "type":
+            written += (Type(item.name, "named"), *module.resolved(Type(item.name, "named")).members)
+    for text in re.findall(r"\b(?:byval|byref|sret|inalloca|elementtype)\(([^()]*)\)", module.text):
+        try:
+            written.append(read_type(text))
+        except IRSyntaxError:
+            continue
+    return list(dict.fromkeys(part for of in written for part in of.parts() if part.kind in ("array", "struct", "named")))
+
+
+@module_edit
+def _substitute(draft: Draft, old: Type, new: Type, removed_field: int | None) -> None:
+    module = draft.module
+    if removed_field is not None:
+        for function, line in _lines(module):
+            shifted = [step for step in steps(line, module) if step.into == old and (step.index or 0) > removed_field]
+            if shifted:
+                draft.body(function.name).splice(line, [Splice(s.start, s.end, str((s.index or 0) - 1)) for s in shifted])
+    definition = module.index.get(old.text)
+    if definition and removed_field is not None:
+        draft.splice(definition, [Splice(len(old.text), len(definition.text), f" = type {new}")])
+        return
+    if definition:
+        draft.delete(definition)
+    mention = re.compile(rf"(?<!<){re.escape(old.text)}(?![-\w.$])(?: (zeroinitializer)\b)?|[%@]{NAME}|{STRING}", re.A)
+
+    def substituted(found: re.Match[str]) -> str:
+        if found[1]:
+            return f"{new} {types.zero(new)}"
+        return new.text if found[0] == old.text else found[0]
+
+    draft.change_everywhere(lambda text: mention.sub(substituted, text) if old.text in text else text)
+
+
+@module_pass(Stage.POLISH, 0.9, alone=True)
+def aggregate_types(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Replace an array or a struct by a byte or by one member, shorten it, or write a named type out."""
+    candidates = _aggregates(module)
+    entered: dict[Type, list[Step]] = {}
+    for _, line in _lines(module) if candidates else ():
+        for step in steps(line, module):
+            entered.setdefault(step.into, []).append(step)
+    for of in candidates:
+        body = module.resolved(of)
+        if of.kind == "named" and body.kind == "struct" and of.text not in body.text:
+            inline = [_substitute(of, body, None)]
+        else:
+            inline = []
+        if not _is_fixed(of, module):
+            yield from _smaller(of, body, entered.get(of, []), module)
+        yield from inline
+
+
+def _is_fixed(of: Type, module: Module) -> bool:
+    """A literal of the type, a constant expression or an intrinsic depends on its exact form."""
+    mentions = [line for line in module.text.split("\n") if of.text in line]
+    literal = re.compile(re.escape(of.text) + _LITERAL)
+    return any(literal.search(line) or re.search(r"getelementptr[a-z ]* \(|@llvm\.|cmpxchg", line) for line in mentions)
+
+
+def _smaller(of: Type, body: Type, entries: list[Step], module: Module) -> Iterator[Edit]:
+    members = body.members
+    if not entries:
+        for simpler in dict.fromkeys((types.I8, *members[:4])):
+            if of.text not in simpler.text:
+                yield _substitute(of, simpler, None)
+    if body.kind == "array":
+        needed = max((step.index or 0 for step in entries if step.bounded), default=0) + 1
+        lengths = dict.fromkeys((needed, body.size // 2, body.size - 1))
+        yield from (_substitute(of, types.array(n, members[0]), None) for n in lengths if needed <= n < body.size)
+    elif body.kind == "struct":
+        used = {step.index for step in entries}
+        for field in reversed(range(len(members))):
+            if field not in used:
+                yield _substitute(of, body.rebuilt(members[:field] + members[field + 1 :]), field)
+                if members[field] != types.I8 and (definition := module.index.get(of.text)):
+                    plainer = body.rebuilt((*members[:field], types.I8, *members[field + 1 :]))
+                    yield splice_item(definition, Splice(len(of.text), len(definition.text), f" = type {plainer}"))

@@ -1,0 +1,68 @@
+"""The parameters and results of functions and declarations. Calls follow."""
+
+from collections.abc import Iterator
+
+from reducer.ir import types
+from reducer.ir.body import Body
+from reducer.ir.edit import Edit, function_edit
+from reducer.ir.function import Function
+from reducer.ir.header import Parameter
+from reducer.ir.module import Module
+from reducer.ir.types import Type, zero
+from reducer.passes.registry import Clues, Stage, function_pass, module_pass, within
+
+
+@function_edit
+def _drop(body: Body, name: str, value: str) -> None:
+    body.drop_parameter(name)
+    body.replace(name, value)
+
+
+@function_edit
+def _drop_declared(body: Body, parameter: Parameter) -> None:
+    body.parameters.remove(parameter)
+
+
+@function_edit
+def _drop_variadic(body: Body) -> None:
+    body.variadic = False
+
+
+@function_edit
+def _drop_result(body: Body) -> None:
+    body.returns = types.VOID
+
+
+@function_pass(Stage.POLISH, 10, covers="arguments")
+def unused_arguments(function: Function, module: Module) -> Iterator[Edit]:
+    """Remove a parameter that nothing uses."""
+    return (_drop(p.name, zero(p.type)) for p in function.header.parameters if p.name not in function.users)
+
+
+@function_pass(Stage.POLISH, 2, covers="arguments")
+def merge_arguments(function: Function, module: Module) -> Iterator[Edit]:
+    """Use one parameter in place of another of the same type."""
+    earlier: dict[Type, list[str]] = {}
+    for parameter in function.header.parameters:
+        if parameter.name in function.users:
+            yield from (_drop(parameter.name, name) for name in earlier.setdefault(parameter.type, [])[:3])
+            earlier[parameter.type].append(parameter.name)
+
+
+@function_pass(Stage.POLISH, 1.5, covers="arguments")
+def zero_arguments(function: Function, module: Module) -> Iterator[Edit]:
+    """Use zero in place of a parameter. Pointers stay, as null is no address to use."""
+    used = (parameter for parameter in function.header.parameters if parameter.name in function.users)
+    return (_drop(p.name, zero(p.type)) for p in used if p.type.kind != "pointer")
+
+
+@module_pass(Stage.POLISH, 1, covers="arguments")
+def declared_arguments(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Remove a parameter or the result from a declaration, or `...` from any function."""
+    for item in module.items:
+        if isinstance(item, Function) and not item.name.startswith("@llvm."):
+            edits = [_drop_variadic()] if item.header.variadic and "va_start" not in item.text else []
+            if item.kind == "declaration":
+                edits += map(_drop_declared, item.header.parameters)
+                edits += [_drop_result()] * (item.header.returns.type != types.VOID)
+            yield from within(item, edits)

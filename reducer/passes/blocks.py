@@ -1,0 +1,146 @@
+"""Control flow."""
+
+from collections.abc import Iterator
+
+from reducer.ir import cfg
+from reducer.ir.body import Body
+from reducer.ir.edit import Edit, function_edit, rewrite, splice
+from reducer.ir.function import Function
+from reducer.ir.instruction import PADS, Instruction
+from reducer.ir.module import Module
+from reducer.ir.text import Splice
+from reducer.ir.types import I1
+from reducer.passes.instructions import return_text
+from reducer.passes.registry import Stage, function_pass
+
+
+def _terminators(function: Function) -> Iterator[Instruction]:
+    return (cfg.terminator(instructions) for _, instructions in function.blocks)
+
+
+def _branches(function: Function) -> Iterator[Instruction]:
+    return (line for line in _terminators(function) if line.opcode in ("br", "switch", "indirectbr", "callbr") and line.values and line.labels)
+
+
+def _pads(function: Function) -> set[str]:
+    return {label for label, instructions in function.blocks if any(line.opcode in PADS for line in instructions)}
+
+
+@function_pass(Stage.STRUCTURE, 3, covers="simplify-conditionals-true basic-blocks simplify-cfg")
+def first_branches(function: Function, module: Module) -> Iterator[Edit]:
+    """Always take a branch's first target."""
+    return (rewrite(line, (f"br label {line.labels[0]}",)) for line in _branches(function))
+
+
+@function_pass(Stage.STRUCTURE, 3, covers="simplify-conditionals-false basic-blocks simplify-cfg")
+def last_branches(function: Function, module: Module) -> Iterator[Edit]:
+    """Always take a branch's last target."""
+    return (rewrite(line, (f"br label {line.labels[-1]}",)) for line in _branches(function))
+
+
+@function_pass(Stage.STRUCTURE, 2, covers="basic-blocks simplify-cfg")
+def switch_cases(function: Function, module: Module) -> Iterator[Edit]:
+    """Remove a case from a switch or a target from an indirectbr, and turn a switch of one case into a branch."""
+    for line in _branches(function):
+        operands = line.operands
+        if line.opcode == "switch":
+            for value, target in zip(operands[2::2], operands[3::2], strict=False):
+                yield splice(line, Splice(value.written_type.start if value.written_type else 0, target.end + 1 if line.text[target.end] == " " else target.end))
+            if len(operands) == 4:
+                yield _branch_on_argument(line)
+        elif line.opcode == "indirectbr":
+            yield from (splice(line, Splice(before.end, target.end)) for before, target in zip(operands[1:], operands[2:], strict=False))
+
+
+@function_edit
+def _branch_on_argument(body: Body, switch: Instruction) -> None:
+    body.rewrite(switch, f"br i1 {body.add_parameter(I1)}, label {switch.labels[1]}, label {switch.labels[0]}")
+    body.dead_values = "prune"
+
+
+@function_pass(Stage.STRUCTURE, 2, alone=True, covers="basic-blocks")
+def return_early(function: Function, module: Module) -> Iterator[Edit]:
+    """Return instead of branching."""
+    for line in _terminators(function):
+        if line.opcode not in ("ret", *PADS):
+            yield rewrite(line, (return_text(function),))
+
+
+@function_edit
+def _merge(body: Body, label: str) -> None:
+    into = body.resolve(body.function.predecessors[label][0])
+    if into != label:
+        moved = body.blocks.pop(label)
+        for phi in moved:
+            if phi.opcode == "phi" and phi.values:
+                body.replace(phi.result, phi.values[0].value)
+        body.blocks[into][-1:] = moved
+        body.replace(label, into)
+
+
+@function_pass(Stage.STRUCTURE, 5, covers="simplify-cfg basic-blocks")
+def merge_blocks(function: Function, module: Module) -> Iterator[Edit]:
+    """Append a block to its only predecessor."""
+    jumps = {label for label, lines in function.blocks if lines[-1].opcode == "br" and len(lines[-1].labels) == 1}
+    for label, sources in function.predecessors.items():
+        if len(sources) == 1 and sources[0] in jumps and label not in function.unreachable:
+            yield _merge(label)
+
+
+@function_edit
+def _bypass(body: Body, label: str, target: str) -> None:
+    passed = set()
+    while target in body.redirections and target not in passed:
+        passed.add(target)
+        target = body.redirections[target]
+    if target != label and label not in body.redirections:
+        body.redirections = {source: target if to == label else to for source, to in body.redirections.items()}
+        body.redirections[label] = target
+        body.reshaped = True
+        body.dead_values = "prune"
+
+
+def _bypasses(function: Function, forks: bool) -> Iterator[Edit]:
+    pads = _pads(function)
+    for label, _ in function.blocks[1:]:
+        exits = [target for target in dict.fromkeys(function.successors[label]) if target != label and target not in pads]
+        if label not in pads and (len(exits) > 1) == forks:
+            yield from (_bypass(label, target) for target in exits)
+
+
+@function_pass(Stage.STRUCTURE, 4, covers="basic-blocks simplify-cfg")
+def bypass_blocks(function: Function, module: Module) -> Iterator[Edit]:
+    """Branch past a block, or a loop of one block, that has one way out."""
+    return _bypasses(function, forks=False)
+
+
+@function_pass(Stage.STRUCTURE, 1, alone=True, covers="basic-blocks")
+def bypass_forks(function: Function, module: Module) -> Iterator[Edit]:
+    """Branch past a block to one of its several successors."""
+    return _bypasses(function, forks=True)
+
+
+@function_edit
+def _start_at(body: Body, label: str) -> None:
+    entry = body.function.blocks[0]
+    body.rewrite(cfg.terminator(entry.instructions), f"br label {label}")
+    body.dead_values = "prune"
+
+
+@function_pass(Stage.STRUCTURE, 0.5, alone=True, covers="basic-blocks")
+def skip_ahead(function: Function, module: Module) -> Iterator[Edit]:
+    """Go from the entry straight to a later block that does something."""
+    excluded = _pads(function).union(function.successors[function.blocks[0].label])
+    return (_start_at(label) for label, lines in function.blocks[:0:-1] if label not in excluded and len(lines) > 1)
+
+
+@function_edit
+def _drop_unreachable(body: Body, label: str) -> None:
+    body.detached.discard(label)
+    body.reshaped = True
+
+
+@function_pass(Stage.STRUCTURE, 5, covers="unreachable-basic-blocks")
+def unreachable_blocks(function: Function, module: Module) -> Iterator[Edit]:
+    """Delete a block that the entry does not reach."""
+    return (_drop_unreachable(label) for label, _ in function.blocks if label in function.unreachable)

@@ -1,0 +1,78 @@
+"""Calls: their unwinding, their arguments, and inlining."""
+
+from collections.abc import Iterator
+
+from reducer.ir import types
+from reducer.ir.body import Body
+from reducer.ir.edit import Edit, function_edit, rewrite
+from reducer.ir.function import Function
+from reducer.ir.instruction import PADS, Instruction
+from reducer.ir.module import Module
+from reducer.ir.text import Splice, spliced
+from reducer.passes.registry import Stage, function_pass
+
+
+def as_call(invoke: Instruction) -> Instruction:
+    labels = [operand for operand in invoke.operands if operand.role == "label"]
+    if not labels:
+        return invoke
+    opcode = Splice(invoke.opcode_start, invoke.opcode_start + len("invoke"), "call")
+    targets = Splice(invoke.text.rindex(" to ", 0, labels[0].start), labels[-1].end)
+    profile = [extra.removal for extra in invoke.shape.extras if extra.word == "!prof"]
+    return Instruction(spliced(invoke.text, [opcode, targets, *profile]))
+
+
+@function_pass(Stage.STRUCTURE, 6, covers="invokes")
+def invokes(function: Function, module: Module) -> Iterator[Edit]:
+    """Turn an invoke into a call and a branch."""
+    for line in function.instructions:
+        if line.opcode == "invoke" and line.labels:
+            yield rewrite(line, (as_call(line).text, f"br label {line.labels[0]}"))
+
+
+@function_pass(Stage.POLISH, 0.3, covers="instructions")
+def landing_clauses(function: Function, module: Module) -> Iterator[Edit]:
+    """Leave a landingpad nothing but `cleanup`."""
+    for line in function.instructions:
+        if line.opcode == "landingpad" and line.operands:
+            yield rewrite(line, (f"{line.result} = landingpad {line.type} cleanup",))
+
+
+@function_edit
+def _inline(body: Body, call: Instruction) -> None:
+    callee = body.draft.module.function(call.callee)
+    assert callee
+    names = {name: body.fresh_name("inlined") for name in callee.names}
+    names |= {p.name: argument.value for p, argument in zip(callee.header.parameters, call.values[1:], strict=True)}
+    home = next(label for label, lines in body.blocks.items() if call in lines)
+    after = body.fresh_name("after")
+    copied, returned = {}, []
+    for label, lines in callee.blocks:
+        *rest, last = copied[names[label]] = [line.renamed(names, callee.type_names) for line in lines]
+        if last.opcode == "ret":
+            copied[names[label]] = [*rest, Instruction(f"br label {after}")]
+            returned += [f"[ {operand.value}, {names[label]} ]" for operand in last.values]
+    result = [Instruction(f"{call.result} = phi {call.type} {', '.join(returned)}")] if returned else []
+    blocks = {}
+    for label, lines in body.blocks.items():
+        blocks[label] = [line.renamed({home: after}, ()) if line.opcode == "phi" else line for line in lines]
+        if label == home:
+            position = lines.index(call)
+            before, following = blocks[label][:position], blocks[label][position + 1 :]
+            blocks[label] = [*before, Instruction(f"br label {next(iter(copied))}")]
+            blocks |= {**copied, after: [*result, *following]}
+    body.blocks = blocks
+    body.reshaped = True
+    body.draft.make_external(callee)
+
+
+@function_pass(Stage.STRUCTURE, 0.5, alone=True, covers="inline-call-sites")
+def inline_calls(function: Function, module: Module) -> Iterator[Edit]:
+    """Move a function's body into a call to it."""
+    for line in function.instructions:
+        callee = module.function(line.callee) if line.opcode == "call" else None
+        if callee and callee.blocks and callee is not function and not callee.header.variadic:
+            unwinds = any(other.opcode in PADS for other in callee.instructions)
+            called_as = types.function_type(line.type or types.VOID, [o.type for o in line.values[1:]], False)
+            if called_as == callee.header.type and not unwinds and "!dbg" not in callee.text:
+                yield _inline(line)

@@ -1,0 +1,132 @@
+"""Canonical order and names, so that two inputs with one bug tend to end as the same text."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from reducer.ir import cfg, types
+from reducer.ir.body import Body
+from reducer.ir.draft import Draft
+from reducer.ir.edit import Edit, function_edit, module_edit
+from reducer.ir.function import Function
+from reducer.ir.instruction import PADS, USE_LIST_ORDER, Instruction
+from reducer.ir.module import Module
+from reducer.ir.text import REFERENCE, Splice
+from reducer.ir.types import Type
+from reducer.passes.registry import Clues, Stage, function_pass, module_pass
+
+_KIND_ORDER = ("setting", "type", "comdat", "variable", "alias", "function", "declaration")
+
+
+@function_edit
+def _order_instructions(body: Body) -> None:
+    for label, lines in body.blocks.items():
+        local = {line.result: line for line in lines if line.result}
+        ordered: dict[Instruction, None] = {}
+        used = {name for line in lines for name in line.uses}
+        # Whatever touches memory, or must lead or end its block, keeps its place among its like.
+        anchors = [line for line in lines if _is_anchored(line) or line.result not in used]
+        for anchor in anchors:
+            stack = [anchor]
+            while stack:
+                operands = () if stack[-1].opcode == "phi" else stack[-1].uses
+                needed = (local[name] for name in operands if name in local)
+                waiting = next((line for line in needed if line not in ordered and line not in stack), None)
+                stack.append(waiting) if waiting else ordered.setdefault(stack.pop())
+        if len(ordered) == len(lines):
+            body.blocks[label] = list(ordered)
+
+
+def _is_anchored(line: Instruction) -> bool:
+    memory = line.opcode in ("load", "alloca", "call", "atomicrmw", "cmpxchg", "va_arg")
+    return memory or line.opcode in ("phi", *PADS) or not line.result or not line.is_removable
+
+
+@function_edit
+def _order_blocks_and_parameters(body: Body) -> None:
+    function = body.function
+    reached = cfg.reverse_postorder(function.successors, function.blocks[0].label)
+    if function.instructions[-1].opcode != USE_LIST_ORDER:
+        body.blocks = {label: body.blocks[label] for label in dict.fromkeys((*reached, *body.blocks))}
+    mentions = [name for lines in body.blocks.values() for line in lines for name in line.uses]
+    first_use = {name: position for position, name in enumerate(dict.fromkeys(mentions))}
+    if not any("sret" in parameter.attributes for parameter in body.parameters):
+        body.parameters.sort(key=lambda parameter: first_use.get(parameter.name, len(first_use)))
+
+
+@function_pass(Stage.FINISH, 4, alone=True)
+def canonical_order(function: Function, module: Module) -> Iterator[Edit]:
+    """Put each value just before its first use, blocks in the order of flow, and parameters in the order of use."""
+    yield from (_order_instructions(), _order_blocks_and_parameters())
+
+
+@module_edit
+def _spell_opaque(draft: Draft) -> None:
+    draft.pointers = "opaque"
+    for function in draft.module.functions:
+        body = draft.body(function.name)
+        body.parameters = [p._replace(type=p.type.mapped(_opaque)) for p in body.parameters]
+        for line in function.instructions:
+            spans = [operand.written_type for operand in line.operands if operand.written_type]
+            body.splice(line, [Splice(s.start, s.end, s.type.mapped(_opaque).text) for s in spans])
+
+
+def _opaque(part: Type) -> Type | None:
+    return types.pointer(None, part.size) if part.kind == "pointer" else None
+
+
+@module_pass(Stage.FINISH, 5, alone=True)
+def opaque_pointers(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Spell as `ptr` the pointers that the reduction added to an input that had none."""
+    if module.pointers == "unseen" and "*" in module.text:
+        yield _spell_opaque()
+
+
+@module_edit
+def _name_locals(draft: Draft) -> None:
+    module = draft.module
+    for function in module.functions:
+        addressed = {label for owner, label in module.addressed_blocks if owner == function.name}
+        taken = addressed | {item.name for item in module.items if item.kind == "type"}
+        parameters = [parameter.name for parameter in function.header.parameters]
+        entry, *labels = (label for label, _ in function.blocks)
+        names = {entry: "%entry"} if "%entry" not in taken else {}
+        for olds, stem, start in ((parameters, "%a", 0), (labels, "%bb", 1), (function.definitions, "%v", 0)):
+            news = (name for number in count(start) if (name := f"{stem}{number}") not in taken)
+            names.update(zip((old for old in olds if old not in addressed), news, strict=False))
+        draft.body(function.name).names = names
+
+
+@module_pass(Stage.FINISH, 2, alone=True)
+def local_names(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Name arguments `%a0`, values `%v0` and blocks `entry` and `bb1`, counting up."""
+    yield _name_locals()
+
+
+@module_edit
+def _name_globals(draft: Draft, kinds: tuple[str, ...]) -> None:
+    module = draft.module
+    stems = {"function": "@f", "declaration": "@ext", "variable": "@g", "alias": "@alias", "type": "%T", "attributes": "#"}
+    mentioned = dict.fromkeys(REFERENCE.findall("\n".join(function.text for function in module.functions)))
+    items = [module.index[name] for name in dict.fromkeys((*mentioned, *module.index)) if name in module.index]
+    locals_ = {name for function in module.functions for name in function.names}
+    chosen = [item for item in items if item.kind in kinds and not item.name.startswith("@llvm.") and item.name not in locals_]
+    taken = locals_ | module.index.keys() - {item.name for item in chosen}
+    names = {}
+    for kind in kinds:
+        olds = [item.name for item in chosen if item.kind == kind]
+        numbers = [""] * (len(olds) == 1 and kind != "attributes") + [str(n) for n in range(len(olds) + len(taken))]
+        names.update(zip(olds, (name for n in numbers if (name := stems[kind] + n) not in taken), strict=False))
+    names |= {f"${old[1:]}": f"${new[1:]}" for old, new in names.items() if f"${old[1:]}" in module.index}
+    names |= {old: f"!{number}" for number, old in enumerate(module.nodes)}
+    draft.rename(names)
+    draft.sort_key = lambda item: _KIND_ORDER.index(item.kind) if item.kind in _KIND_ORDER else len(_KIND_ORDER)
+
+
+@module_pass(Stage.FINISH, 1, alone=True)
+def global_names(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Name functions `@f`, variables `@g` and types `%T`, and number attribute groups and metadata from 0."""
+    harmless = ("type", "attributes")
+    yield _name_globals((*harmless, "function", "declaration", "variable", "alias"))
+    # A declaration's name may be what makes it a library call.
+    yield _name_globals((*harmless, "function", "variable", "alias"))
+    yield _name_globals(harmless)

@@ -1,0 +1,87 @@
+"""Functions, variables and the other top-level items."""
+
+import re
+from collections.abc import Iterator
+
+from reducer.ir.draft import Draft
+from reducer.ir.edit import Edit, module_edit
+from reducer.ir.item import Item
+from reducer.ir.module import Module
+from reducer.ir.text import renamed
+from reducer.passes.registry import Clues, Stage, module_pass
+
+
+@module_edit
+def _make_external(draft: Draft, name: str) -> None:
+    draft.make_external(draft.module.index[name])
+
+
+@module_edit
+def delete_item(draft: Draft, item: Item) -> None:
+    draft.delete(item)
+
+
+@module_edit
+def _sweep(draft: Draft) -> None:
+    draft.swept = True
+
+
+@module_edit
+def _substitute(draft: Draft, name: str, other: str) -> None:
+    draft.delete(draft.module.index[name])
+    draft.change_everywhere(lambda text: renamed(text, {name: other}) if name in text else text)
+
+
+@module_pass(Stage.GLOBALS, 50, covers="functions function-bodies")
+def function_bodies(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Turn a function into a declaration, which goes when nothing uses it."""
+    if len(module.functions) > 1 or not clues.function:
+        yield from (_make_external(function.name) for function in module.functions)
+
+
+@module_pass(Stage.GLOBALS, 20, covers="global-initializers global-variables special-globals")
+def global_initializers(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Turn a variable, `llvm.used` and the like included, into a declaration."""
+    return (_make_external(item.name) for item in module.items if item.kind == "variable" and not item.is_external)
+
+
+@module_pass(Stage.GLOBALS, 20, covers="aliases ifuncs")
+def aliases(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Turn an alias or an ifunc into a declaration."""
+    return (_make_external(item.name) for item in module.items if item.kind == "alias")
+
+
+@module_pass(Stage.FOCUS, 5, alone=True, covers="functions global-variables")
+def sweep(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Drop all unused declarations, types and attribute groups, and from then on those that become unused."""
+    if not module.swept:
+        yield _sweep()
+
+
+@module_pass(Stage.GLOBALS, 10, covers="functions global-variables")
+def unused(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Delete an unused declaration, where the bug needs some of them."""
+    return map(delete_item, () if module.swept else module.unused)
+
+
+@module_pass(Stage.POLISH, 1, covers="module-data")
+def module_settings(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Delete the source file's name, the data layout, module asm, a use-list order or an unknown item."""
+    for item in module.items:
+        is_triple = item.text.startswith("target triple")
+        if item.kind in ("setting", "use-list-order", "unknown") and (clues.triple_is_given or not is_triple):
+            yield delete_item(item)
+
+
+@module_pass(Stage.POLISH, 0.1, alone=True, covers="aliases global-variables")
+def merge_globals(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Use an alias's target in its place, or one declaration in place of another just like it."""
+    first: dict[str, str] = {}
+    for item in module.items:
+        shape = item.global_shape
+        if shape and shape.keyword == "alias" and shape.initializer and shape.initializer.value[0] == "@":
+            yield _substitute(item.name, shape.initializer.value)
+        elif item.is_external and not item.name.startswith("@llvm."):
+            twin = first.setdefault(re.sub(re.escape(item.name), "", item.text), item.name)
+            if twin != item.name:
+                yield _substitute(item.name, twin)

@@ -1,0 +1,113 @@
+"""Bold first guesses, guided by what the failure says."""
+
+import re
+from collections.abc import Iterator
+
+from reducer.ir import cfg
+from reducer.ir.body import Body
+from reducer.ir.draft import Draft
+from reducer.ir.edit import Edit, function_edit, module_edit
+from reducer.ir.function import Function
+from reducer.ir.instruction import PADS, Instruction
+from reducer.ir.module import Module
+from reducer.ir.text import STRING, unquoted
+from reducer.passes.calls import as_call
+from reducer.passes.instructions import return_text
+from reducer.passes.metadata import strip_metadata
+from reducer.passes.registry import Clues, Stage, function_pass, module_pass, within
+
+# The passes whose work each guess includes.
+COMBINED = {
+    "focus": {"function-bodies", "global-initializers", "aliases", "debug-info", "metadata", "attributes", "unused"},
+    "straighten": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
+    "suspects": {"cut-instructions"},
+}
+# Machine opcodes that are not spelled like the IR that they come from.
+_SOURCES = {
+    "setcc": ("icmp", "fcmp"),
+    "vselect": ("select",),
+    "selectcc": ("select",),
+    "vectorshuffle": ("shufflevector",),
+    "extractvectorelt": ("extractelement",),
+    "insertvectorelt": ("insertelement",),
+    "fpextend": ("fpext",),
+    "fpround": ("fptrunc",),
+    "truncate": ("trunc",),
+    "signextend": ("sext",),
+    "zeroextend": ("zext",),
+    "sinttofp": ("sitofp",),
+    "uinttofp": ("uitofp",),
+    "fptosint": ("fptosi",),
+    "fptouint": ("fptoui",),
+}
+
+
+@module_edit
+def _focus(draft: Draft, kept: frozenset[str], strip: int) -> None:
+    module = draft.module
+    draft.swept = True
+    needed = frozenset().union(*(module.index[name].references for name in kept))
+    for item in module.items:
+        if item.kind in ("function", "variable", "alias") and item.name not in kept:
+            # Metadata that stays may mention any global.
+            draft.make_external(item) if item.name in needed or not strip else draft.delete(item)
+    if strip:
+        strip_metadata(draft, kept)
+    if strip > 1:
+        draft.change_everywhere(lambda text: re.sub(rf"({STRING})|(?<!^attributes) #\d+", r"\1", text) if "#" in text else text)
+
+
+@module_pass(Stage.FOCUS, 100, alone=True)
+def focus(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Keep only the function that the failure names, at first without metadata or attributes."""
+    wanted = clues.function.encode().decode("latin-1")
+    named = [f for f in module.functions if wanted in (f.name[1:], unquoted(f.name))] or module.functions[:2]
+    if len(named) == 1:
+        function = named[0]
+        callees = [name for name in function.references if isinstance(module.index.get(name), Function)]
+        alone = frozenset([function.name])
+        yield from (_focus(alone, 2), _focus(alone, 1), _focus(alone, 0), _focus(alone.union(callees), 1))
+
+
+@function_edit
+def _straighten(body: Body) -> None:
+    function = body.function
+    order = cfg.reverse_postorder(function.successors, function.blocks[0].label)
+    line_up = [line for label in order for line in body.blocks[label]]
+    kept = [as_call(line) if line.opcode == "invoke" else line for line in line_up if line.opcode != "phi"]
+    body.blocks = {order[0]: [*(line for line in kept if line.is_removable), Instruction(return_text(function))]}
+    body.dead_values = "keep-alive"
+
+
+@function_pass(Stage.GUESS, 2, alone=True)
+def straighten(function: Function, module: Module) -> Iterator[Edit]:
+    """Put all instructions in one block, since most bugs need no control flow."""
+    funclets = any(line.opcode in PADS and line.opcode != "landingpad" for line in function.instructions)
+    if len(function.blocks) > 1 and not funclets and len(module.functions) == 1:
+        yield _straighten()
+
+
+@function_edit
+def _keep_only(body: Body, kept: frozenset[Instruction]) -> None:
+    for line in body.function.instructions:
+        if line.is_removable and line not in kept:
+            body.rewrite(line)
+    body.dead_values = "keep-alive"
+
+
+@module_pass(Stage.GUESS, 1, alone=True)
+def suspects(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Keep only the instructions with the opcode that the failure names, or only the function's signature."""
+    if len(module.functions) != 1:
+        return
+    function = module.functions[0]
+    opcode = re.sub(r"^g_|[_.]|^llvm", "", clues.message.rpartition(": ")[2].lower())
+    spellings = _SOURCES.get(opcode, (opcode,))
+
+    def is_suspect(line: Instruction) -> bool:
+        intrinsic = line.callee.removeprefix("@llvm.").replace(".", "")
+        return line.opcode in spellings or (line.callee.startswith("@llvm.") and intrinsic.startswith(opcode))
+
+    named = frozenset(filter(is_suspect, function.instructions)) if ": " in clues.message else None
+    if named or re.search("argument|lower function|formal|return", clues.message):
+        yield from within(function, [_keep_only(named or frozenset())])

@@ -1,0 +1,167 @@
+"""Delete instructions, or put something that is already there in their place."""
+
+from collections.abc import Iterator
+
+from reducer.ir import types
+from reducer.ir.body import Body
+from reducer.ir.edit import Edit, delete, function_edit, replace, rewrite, splice
+from reducer.ir.function import Function
+from reducer.ir.instruction import CALLS, Instruction
+from reducer.ir.module import Module
+from reducer.ir.reader import CASTS, FLOAT_OPERATORS, INTEGER_OPERATORS
+from reducer.ir.text import Splice
+from reducer.ir.types import Type, one, zero
+from reducer.passes.registry import Stage, function_pass
+
+_SIMPLER_OPCODES = {
+    **dict.fromkeys(INTEGER_OPERATORS[1:], "add"),
+    **dict.fromkeys(FLOAT_OPERATORS[1:], "fadd"),
+    **{"sext": "zext", "sitofp": "uitofp", "fptosi": "fptoui"},
+}
+_SIMPLEST_PREDICATES = {"icmp": "eq", "fcmp": "oeq"}
+
+
+def removable(function: Function) -> Iterator[Instruction]:
+    """From the last to the first, so that users go before what they use."""
+    return (line for line in reversed(function.instructions) if line.is_removable)
+
+
+def valued(function: Function) -> Iterator[tuple[Instruction, Type]]:
+    """The removable instructions whose result is used, with its type."""
+    for line in removable(function):
+        if line.result in function.users and (of := function.type_of(line.result)) and of.can_be_argument:
+            yield line, of
+
+
+def return_text(function: Function) -> str:
+    returns = function.header.returns.type
+    return "ret void" if returns == types.VOID else f"ret {returns} {zero(returns)}"
+
+
+@function_pass(Stage.STRUCTURE, 100, covers="instructions dbg-records operands-to-args")
+def cut_instructions(function: Function, module: Module) -> Iterator[Edit]:
+    """Delete an instruction. Its users get a new argument, and its operands are stored, so that nothing folds."""
+    return (delete(line, "keep-alive") for line in removable(function))
+
+
+@function_pass(Stage.STRUCTURE, 4, covers="instructions")
+def prune_instructions(function: Function, module: Module) -> Iterator[Edit]:
+    """Delete an instruction, and all that only it used."""
+    return (delete(line, "prune") for line in removable(function))
+
+
+@function_pass(Stage.POLISH, 0.3, alone=True, covers="instructions")
+def delete_instructions(function: Function, module: Module) -> Iterator[Edit]:
+    """Delete an instruction and leave its operands dead, for bugs that dead code triggers."""
+    return (delete(line, "leave") for line in removable(function))
+
+
+@function_pass(Stage.STRUCTURE, 2, alone=True, covers="operands-skip simplify-instructions ir-passes")
+def forward_operands(function: Function, module: Module) -> Iterator[Edit]:
+    """Use an operand in place of the result: `%b = add i32 %a, 1` becomes `%a`."""
+    for line, of in valued(function):
+        operands = [operand.value for operand in line.values if operand.type == of and operand.role != "callee"]
+        for value in sorted(dict.fromkeys(operands), key=lambda value: value[0] != "%"):
+            if value != line.result:
+                yield replace(line, value)
+
+
+@function_pass(Stage.STRUCTURE, 1, alone=True, covers="simplify-instructions ir-passes")
+def fold_values(function: Function, module: Module) -> Iterator[Edit]:
+    """Use zero in place of a result, or one where the instruction has only constants to work on."""
+    for line, of in valued(function):
+        yield replace(line, zero(of))
+        if (unit := one(of)) and (of == types.I1 or not any(operand.is_local for operand in line.values)):
+            yield replace(line, unit)
+
+
+@function_pass(Stage.STRUCTURE, 1, covers="ir-passes")
+def forward_stores(function: Function, module: Module) -> Iterator[Edit]:
+    """Use the value last stored to an address in place of a load from it."""
+    stored: dict[str, tuple[Type, str]] = {}
+    for line in function.instructions:
+        if line.opcode == "store" and len(line.operands) == 2:
+            value, address = line.operands
+            stored[address.value] = value.type, value.value
+        elif line.opcode == "load" and line.operands and line.operands[0].value in stored:
+            of, known = stored[line.operands[0].value]
+            if of == line.type:
+                yield _replace_from_afar(line, known)
+
+
+@function_edit
+def _replace_from_afar(body: Body, line: Instruction, value: str) -> None:
+    body.replace(line.result, value)
+    body.reshaped = True  # the value may not dominate the uses
+    body.dead_values = "prune"
+
+
+@function_pass(Stage.POLISH, 0.2, alone=True, covers="ir-passes")
+def reuse_values(function: Function, module: Module) -> Iterator[Edit]:
+    """Use an argument, or one of the last few values of the same type, in place of a result."""
+    earlier: dict[Type, list[str]] = {}
+    for parameter in function.header.parameters:
+        earlier.setdefault(parameter.type, []).append(parameter.name)
+    for line, of in reversed(list(valued(function))):
+        yield from (_replace_from_afar(line, value) for value in earlier.setdefault(of, [])[:-4:-1])
+        earlier[of].append(line.result)
+
+
+@function_edit
+def _return_instead(body: Body, returned: Instruction, of: Type, value: str, replaced: Instruction | None) -> None:
+    body.returns = of
+    for line in body.function.instructions:
+        if line.opcode == "ret":
+            chosen = value if line is returned else zero(of)
+            body.rewrite(line, "ret void" if of == types.VOID else f"ret {of} {chosen}")
+    if replaced:
+        body.rewrite(replaced)
+    body.dead_values = "prune"
+
+
+@function_pass(Stage.STRUCTURE, 1.5, alone=True, covers="instructions-to-return arguments-to-return")
+def return_values(function: Function, module: Module) -> Iterator[Edit]:
+    """Return a value instead of storing or passing it, return an earlier value, or return nothing."""
+    returned = next((line for line in reversed(function.instructions) if line.opcode == "ret"), None)
+    if not returned or "_kernel " in function.header.text:
+        return
+    if returned.values:
+        yield _return_instead(returned, types.VOID, "", None)
+    sinks = [line for line in removable(function) if line.opcode in ("store", "call") and line.result not in function.users]
+    feeding = [function.definitions[name] for name in returned.uses if name in function.definitions]
+    for line in [*feeding, *sinks[:4]]:
+        for operand in line.values:
+            wanted = operand.role in ("value", "argument") or operand.value in function.definitions
+            if wanted and line.is_removable and operand.type.can_be_argument and operand.role != "callee":
+                yield _return_instead(returned, operand.type, operand.value, line)
+
+
+@function_pass(Stage.POLISH, 0.3, alone=True, covers="opcodes")
+def opcodes(function: Function, module: Module) -> Iterator[Edit]:
+    """Use a simpler operation: `add` for `sdiv`, `eq` for `slt`, `zext` for `sext`, a load or a store for a call."""
+    for line in removable(function):
+        if simpler := _SIMPLER_OPCODES.get(line.opcode):
+            operands = ", ".join(operand.value for operand in line.operands)
+            target = f" to {line.type}" if line.opcode in CASTS else ""
+            if line.operands:
+                yield rewrite(line, (f"{line.result} = {simpler} {line.operands[0].type} {operands}{target}",))
+        elif line.opcode in _SIMPLEST_PREDICATES and line.operands:
+            yield splice(line, Splice(*line.shape.operation[:2], _SIMPLEST_PREDICATES[line.opcode]))
+        elif line.opcode == "atomicrmw" and line.operands and line.operands[-1].type.kind == "int":
+            yield splice(line, Splice(*line.shape.operation[:2], "xchg"))
+        if (line.opcode in CALLS or line.opcode in ("atomicrmw", "cmpxchg")) and not line.is_annotation:
+            yield from (rewrite(line, (text,)) for text in _plainer_forms(line, module))
+
+
+def _plainer_forms(line: Instruction, module: Module) -> Iterator[str]:
+    arguments = [operand for operand in line.values if operand.role != "callee"]
+    of = line.type
+    alike = [operand.value for operand in arguments if operand.type == of]
+    if of and len(alike) > 1 and of.scalar.kind in ("int", "float"):
+        yield f"{line.result} = {'add' if of.scalar.kind == 'int' else 'fadd'} {of} {alike[0]}, {alike[1]}"
+    address = next((o for o in arguments if o.type.kind == "pointer" and not o.type.members), None)
+    if address and line.result and of and of.can_be_stored:
+        yield f"{line.result} = load {of}, {address.type} {address.value}"
+    elif address and not line.result:
+        value = next((f"{o.type} {o.value}" for o in arguments if o is not address and o.type.can_be_stored), "i8 0")
+        yield f"store {value}, {address.type} {address.value}"

@@ -1,0 +1,125 @@
+"""Metadata, from all of it at once down to single fields of debug info."""
+
+import re
+from collections.abc import Container, Iterator
+
+from reducer.ir.draft import Draft
+from reducer.ir.edit import Edit, module_edit, splice_item
+from reducer.ir.item import Item
+from reducer.ir.module import Module
+from reducer.ir.reader import Reader
+from reducer.ir.text import STRING, IRSyntaxError, Splice
+from reducer.passes.decorations import removals
+from reducer.passes.globals_ import delete_item
+from reducer.passes.registry import Clues, Stage, module_pass
+
+_DEBUG_KINDS = r"dbg|DIAssignID|heapallocsite|llvm\.loop"  # a loop's metadata holds its locations
+_DEBUG_LISTS = ("!llvm.dbg.cu", "!llvm.gcov")
+# Fields that LLVM's parser or verifier insists on, for any node and for each kind of node.
+_ALWAYS_NEEDED = {"tag", "unit", "language", "filename", "directory", "var", "expr", "count", "upperBound", "value"}
+_NEEDED = {
+    "DICompileUnit": {"file", "sourceLanguageName"},
+    "DILocation": {"scope", "inlinedAt"},
+    "DISubprogram": {"spFlags", "isDefinition"},
+    "DILocalVariable": {"scope"},
+    "DIGlobalVariable": {"name", "type", "isDefinition"},
+    "DILexicalBlock": {"scope"},
+    "DILexicalBlockFile": {"scope", "discriminator"},
+    "DIDerivedType": {"baseType"},
+    "DISubroutineType": {"types"},
+    "DINamespace": {"scope"},
+    "DIEnumerator": {"name", "isUnsigned"},
+    "DIImportedEntity": {"scope", "entity"},
+    "DITemplateTypeParameter": {"type"},
+    "DILabel": {"scope", "name", "file", "line"},
+    "DIModule": {"scope", "name"},
+    "DIMacro": {"type", "name"},
+    "DIMacroFile": {"file"},
+    "DIFile": {"checksumkind", "checksum"},
+}
+# A field that may go only once another has.
+_NEEDED_WITH = {"file": "line:", "line": "column:", "baseType": "DW_TAG_array_type", "elements": "DIFlagVector"}
+
+
+def strip_metadata(draft: Draft, functions: Container[str] | None = None, kinds: str = r"[-\w.$]+") -> None:
+    """Remove attachments of the given kinds, with debug records, from the functions that will remain."""
+    attachment = re.compile(rf"({STRING})|,? !(?:{kinds}) !\d+", re.A)
+    draft.change_everywhere(lambda text: attachment.sub(r"\1", text) if " !" in text and text[0] != "!" else text)
+    for item in draft.module.items:
+        if item.kind == "named-metadata" and (kinds != _DEBUG_KINDS or item.name in _DEBUG_LISTS):
+            draft.delete(item)
+    for function in draft.module.functions:
+        if (functions is None or function.name in functions) and "dbg" in function.text:
+            body = draft.body(function.name)
+            for instructions in body.blocks.values():
+                instructions[:] = [line for line in instructions if not line.is_debug]
+
+
+@module_edit
+def _strip_debug_info(draft: Draft) -> None:
+    strip_metadata(draft, kinds=_DEBUG_KINDS)
+
+
+@module_pass(Stage.GLOBALS, 30, alone=True, covers="strip-debug-info")
+def debug_info(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Strip all debug info."""
+    if any(name in module.index for name in _DEBUG_LISTS) or any(" !dbg " in item.text for item in module.items):
+        yield _strip_debug_info()
+
+
+@module_pass(Stage.GLOBALS, 10, covers="named-metadata")
+def named_metadata(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Delete a named list, such as `!llvm.ident`."""
+    # Without these two, LLVM throws the debug info away or refuses it.
+    needed = ("!llvm.dbg.cu", "!llvm.module.flags") if any(" !dbg " in item.text for item in module.items) else ()
+    return (delete_item(item) for item in module.items if item.kind == "named-metadata" and item.name not in needed)
+
+
+@module_pass(Stage.STRUCTURE, 3, covers="metadata")
+def metadata(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Remove one attachment, such as `!tbaa !4`."""
+    return removals(module, "attachment")
+
+
+def _entries(node: Item) -> tuple[str, list[Splice]]:
+    """The node's kind, "" for a tuple, and its fields or elements."""
+    reader = Reader(node.text, len(node.name))
+    entries = []
+    try:
+        reader.expect("=")
+        reader.skip("distinct")
+        kind = reader.take()[1:]
+        reader.take()
+        while reader.peek() not in (")", "}"):
+            start = reader.next_start
+            while reader.peek() not in (",", ")", "}"):
+                reader.skip_group()
+            entries.append(Splice(start, reader.last_end, node.text[start : reader.last_end]))
+            reader.skip(",")
+    except IRSyntaxError:
+        return "", []
+    return kind, entries
+
+
+@module_pass(Stage.STRUCTURE, 2, covers="di-metadata distinct-metadata named-metadata")
+def metadata_nodes(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Remove an element of a list, or an optional field of debug info."""
+    lists = [item for item in module.items if item.kind == "named-metadata" and item.name != "!llvm.dbg.cu"]
+    for node in (*lists, *module.nodes.values()):
+        kind, entries = _entries(node)
+        if kind:
+            optional = [entry for entry in entries if kind != "DIExpression" and _is_optional(entry, kind, node)]
+        elif all(re.fullmatch(r"!\d+|null", entry.text) for entry in entries):
+            optional = [entry for entry in entries if entry.text != node.name]
+        else:
+            optional = []  # a record, whose positions have meanings
+        yield from (splice_item(node, entry._replace(text="")) for entry in optional)
+        if kind == "DIDerivedType":
+            base = next((entry for entry in entries if entry.text.startswith("baseType: !")), None)
+            yield from [splice_item(node, base._replace(text="baseType: null"))] if base else ()
+
+
+def _is_optional(entry: Splice, kind: str, node: Item) -> bool:
+    field = entry.text.partition(":")[0]
+    needed = field in _ALWAYS_NEEDED or field in _NEEDED.get(kind, ())
+    return not needed and _NEEDED_WITH.get(field, "\0") not in node.text

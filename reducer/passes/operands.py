@@ -1,0 +1,197 @@
+"""One operand at a time, and the insides of constants."""
+
+from collections.abc import Iterator
+
+from reducer.ir import types
+from reducer.ir.body import Body
+from reducer.ir.constants import UNDEFINED, inner_constants, lanes, vector_constant
+from reducer.ir.edit import Edit, function_edit, splice, splice_item
+from reducer.ir.function import Function
+from reducer.ir.instruction import Instruction
+from reducer.ir.item import Item
+from reducer.ir.layout import byte_offset
+from reducer.ir.module import Module
+from reducer.ir.reader import Operand
+from reducer.ir.text import Splice
+from reducer.ir.types import one, zero
+from reducer.passes.registry import Clues, Stage, function_pass, module_pass
+
+
+def free_operands(function: Function, module: Module) -> Iterator[tuple[Instruction, Operand]]:
+    """The operands that any value of their type may replace."""
+    for line in reversed(function.instructions):
+        if not line.is_annotation:
+            for position, operand in enumerate(line.values):
+                if operand.type.can_be_argument and not _must_be_constant(line, position, module):
+                    yield line, operand
+
+
+def _must_be_constant(line: Instruction, position: int, module: Module) -> bool:
+    operand = line.values[position]
+    if operand.role == "callee":
+        return operand.value.startswith("@llvm.") or module.pointers != "opaque"
+    if operand.is_local:
+        return False
+    if operand.role == "argument" and line.callee.startswith("@llvm."):
+        # Attributes are optional on an intrinsic's declaration, so any scalar literal may be an immarg.
+        declared = module.function(line.callee)
+        parameters = declared.header.parameters if declared else ()
+        if any("immarg" in parameter.attributes for parameter in parameters):
+            return "immarg" in "".join(parameter.attributes for parameter in parameters[position - 1 : position])
+        return (operand.type.kind == "int" and operand.type != line.type) or operand.value[0] == "@"
+    struct_index = line.opcode == "getelementptr" and position > 1 and operand.type.scalar == types.I32
+    return operand.role == "mask" or struct_index or " asm " in line.text
+
+
+@function_edit
+def to_argument(body: Body, line: Instruction, operand: Operand) -> None:
+    body.splice(line, [operand.becomes(body.add_parameter(operand.type))])
+    body.dead_values = "prune"
+
+
+def _is_smell(operand: Operand) -> bool:
+    critical = operand.role in ("address", "callee", "condition")
+    return "undef" in operand.value or (critical and operand.value in ("null", "poison"))
+
+
+@function_pass(Stage.STRUCTURE, 0.7, covers="operands-to-args")
+def undefined_to_arguments(function: Function, module: Module) -> Iterator[Edit]:
+    """Use an argument for `undef`, and for a null or poison address, callee or branch condition."""
+    for line in function.instructions:
+        if " asm " not in line.text and not line.is_annotation:
+            yield from (_defined(line, o) for o in line.values if o.role != "mask" and o.type.can_be_argument and _is_smell(o))
+
+
+@function_edit
+def _defined(body: Body, line: Instruction, operand: Operand) -> None:
+    of = operand.type
+    if operand.role == "callee":
+        written = line.shape.bare_types[0].type
+        arguments = [argument.type for argument in line.values[1:]]
+        of = body.draft.module.pointer_to(written if written.kind == "function" else types.function_type(written, arguments, False))
+    body.splice(line, [operand.becomes(body.add_parameter(of))])
+
+
+@function_pass(Stage.POLISH, 0.6, alone=True, covers="operands-poison")
+def undefined_to_globals(function: Function, module: Module) -> Iterator[Edit]:
+    """Where an argument will not do, use poison for `undef`, and a global for a null address."""
+    for line in function.instructions:
+        for operand in line.values:
+            if "undef" in operand.value and not operand.is_local and operand.value[0] != "@":
+                yield splice(line, operand.becomes(operand.value.replace("undef", "poison")))
+            if operand.role == "address" and _is_smell(operand) and not operand.type.size:
+                yield _to_global(line, operand)
+
+
+@function_edit
+def _to_global(body: Body, line: Instruction, operand: Operand) -> None:
+    index = body.draft.module.index
+    name = next(name for number in range(len(index) + 1) if (name := f"@g{number}") not in index)
+    pointee = operand.type.members[0] if operand.type.members else types.I8
+    body.draft.declare(Item("variable", name, f"{name} = external global {pointee}"))
+    body.splice(line, [operand.becomes(name)])
+
+
+@function_pass(Stage.STRUCTURE, 0.6, covers="operands-zero")
+def zero_operands(function: Function, module: Module) -> Iterator[Edit]:
+    """Use zero for one use of an instruction's result."""
+    for line, operand in free_operands(function, module):
+        if operand.value in function.definitions and operand.role not in ("address", "callee"):
+            yield splice(line, operand.becomes(zero(operand.type)))
+
+
+@function_pass(Stage.POLISH, 0.5, alone=True, covers="operands-to-args operands-skip operands-one operands-zero")
+def earlier_operands(function: Function, module: Module) -> Iterator[Edit]:
+    """For one operand use zero or one, a parameter, or an operand of the instruction that defines it."""
+    for line, operand in free_operands(function, module):
+        if operand.value[0] not in "%@" and operand.value[-1] not in ")]}>":
+            continue
+        values = [] if operand.role in ("address", "callee") else [zero(operand.type)]
+        source = function.definitions.get(operand.value)
+        if source or not operand.is_local:
+            values += [p.name for p in function.header.parameters if p.type == operand.type][:2]
+        if source and source.opcode != "phi":
+            values += [other.value for other in source.values if other.type == operand.type and other.is_local]
+        if operand.is_local and (unit := one(operand.type)) and len(function.users.get(operand.value, ())) == 1:
+            values.append(unit)
+        yield from (splice(line, operand.becomes(value)) for value in dict.fromkeys(values))
+        if not operand.is_local:
+            yield to_argument(line, operand)
+
+
+def simpler_constants(operand: Operand, depth: int = 0) -> Iterator[Splice]:
+    value = operand.value
+    if operand.is_local or value == zero(operand.type) or operand.type.kind == "other":
+        return
+    yield operand.becomes(zero(operand.type))
+    if (unit := one(operand.type)) and value not in (unit, *UNDEFINED):
+        yield operand.becomes(unit)
+        if operand.type.kind == "int" and len(value) > 2:
+            yield from _simpler_integers(operand)
+    inner = inner_constants(operand) if depth < 8 else []
+    if value[0].isalpha():
+        yield from (operand.becomes(part.value) for part in inner if part.type == operand.type)
+    for part in inner[:1] if value.startswith("getelementptr") else inner[:256]:
+        yield from simpler_constants(part, depth + 1)
+
+
+def _simpler_integers(operand: Operand) -> Iterator[Splice]:
+    yield from (operand.becomes("-1"), operand.becomes("2"))
+    if operand.value.lstrip("-").isdecimal() and len(operand.value) < 1000:
+        number = abs(int(operand.value))
+        yield from (operand.becomes(str(smaller)) for smaller in (number >> number.bit_length() // 2, number // 10))
+
+
+@function_pass(Stage.POLISH, 0.8, covers="operands-zero operands-one operands-nan")
+def constants(function: Function, module: Module) -> Iterator[Edit]:
+    """Make a constant, one of its elements, a shuffle mask or an index zero, one or shorter."""
+    for line in function.instructions:
+        for position, operand in enumerate(line.values):
+            if operand.role == "mask":
+                yield from (splice(line, change) for change in _simpler_masks(operand))
+            elif operand.role != "callee" and not line.is_annotation and not _selects_field(line, position, module):
+                yield from (splice(line, change) for change in simpler_constants(operand))
+
+
+def _selects_field(line: Instruction, position: int, module: Module) -> bool:
+    """Another field has another type, which later indices and typed pointers depend on."""
+    if line.opcode != "getelementptr" or not _must_be_constant(line, position, module):
+        return False
+    return module.pointers != "opaque" or position < len(line.values) - 1
+
+
+def _simpler_masks(mask: Operand) -> Iterator[Splice]:
+    elements = lanes(mask) or []
+    yield mask.becomes("zeroinitializer")
+    if mask.value[0] == "<":
+        yield from (part.becomes("0") for part in inner_constants(mask) if part.value != "0")
+    elif "undef" in elements:
+        yield mask.becomes(vector_constant(mask.type, ["poison"] * len(elements)))
+
+
+@module_pass(Stage.POLISH, 0.5, covers="global-initializers")
+def initializer_constants(module: Module, clues: Clues) -> Iterator[Edit]:
+    """The same for the initializer of a variable that needs one."""
+    for item in module.items:
+        if item.kind == "variable" and item.global_shape and item.global_shape.initializer:
+            yield from (splice_item(item, change) for change in simpler_constants(item.global_shape.initializer))
+
+
+@function_pass(Stage.POLISH, 0.8, alone=True)
+def address_arithmetic(function: Function, module: Module) -> Iterator[Edit]:
+    """Drop a getelementptr's last index or its outermost type, or count in bytes; drop an alloca's count."""
+    for line in function.instructions:
+        operands = line.values
+        if line.opcode == "alloca" and operands:
+            yield splice(line, Splice(line.shape.bare_types[0].end, operands[0].end))
+        if line.opcode != "getelementptr" or module.pointers != "opaque" or len(operands) < 2:
+            continue
+        source, base = line.shape.bare_types[0], f"{operands[0].type} {operands[0].value}"
+        offsets = [f"{index.type} {index.value}" for index in operands[:0:-1]] + [f"i64 {byte_offset(line, module)}"]
+        if all(index.type.kind == "int" for index in operands[1:]):
+            yield from (splice(line, Splice(source.start, operands[-1].end, f"i8, {base}, {by}")) for by in offsets)
+        if len(operands) > 2 and operands[-1].type.kind == "int":
+            yield splice(line, Splice(operands[-2].end, operands[-1].end))
+            indexed = module.resolved(source.type)
+            if indexed.kind == "array":
+                yield splice(line, Splice(source.start, operands[1].end, f"{indexed.members[0]}, {base}"))

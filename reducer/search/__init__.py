@@ -1,0 +1,1 @@
+"""Decides which edits to try, and runs the tests. Knows no opcode."""

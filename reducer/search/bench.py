@@ -1,0 +1,67 @@
+"""The processes of a reduction: its scratch folder, its event loop and its runners."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+from oracles.compiler import Compiler
+from oracles.errors import ReduceError
+from oracles.outcome import Limits, Outcome
+from oracles.runners import Runner
+from oracles.runners.loop import Loop
+from oracles.runners.scratch import Scratch
+from reducer.search.settings import Settings
+
+if TYPE_CHECKING:
+    from oracles.runners.worker import WorkerPool
+
+
+class Bench:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.loop = Loop()
+        self.tests = 0
+        self._runners: dict[Compiler, Runner] = {}
+        self._pools: dict[str, WorkerPool] = {}
+        self._resources = ExitStack()
+
+    def __enter__(self) -> Self:
+        try:
+            self.scratch = Scratch()
+        except OSError as error:
+            raise ReduceError(f"cannot make a scratch folder: {error}") from None
+        self._resources.callback(self.scratch.close)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        with self._resources:
+            self.loop.close()
+        if isinstance(error, OSError):
+            raise ReduceError(f"cannot run tests in {self.scratch.root.parent}: {error.strerror or error}") from None
+
+    def runner(self, compiler: Compiler) -> Runner:
+        if compiler not in self._runners:
+            self._runners[compiler] = compiler.open(self.scratch, self.settings.job_count)
+            self._resources.callback(self._runners[compiler].close)
+        return self._runners[compiler]
+
+    def full_limits(self, data: bytes, *, symbolize: bool = False) -> Limits:
+        """For a run that is started the ordinary way and gets the whole timeout."""
+        return Limits(self.settings.timeout_for(len(data)), self.settings.memory, symbolize, fresh=True)
+
+    async def run(self, compiler: Compiler, data: bytes, limits: Limits) -> Outcome:
+        self.tests += 1
+        return await self.runner(compiler).run(data, limits)
+
+    async def with_llvmlite(self, job: str, data: bytes) -> tuple[Outcome, bytes]:
+        """Do one of the jobs in oracles.runners.llvm_jobs. They go by name, as importing llvmlite takes a while."""
+        from oracles.runners import llvm_jobs
+        from oracles.runners.worker import WorkerPool
+
+        if job not in self._pools:
+            work: Callable[[bytes], tuple[int, bytes]] = getattr(llvm_jobs, job)
+            self._pools[job] = WorkerPool(work)
+            self._resources.callback(self._pools[job].close)
+        limits = Limits(10 + len(data) / 200_000, self.settings.memory)
+        return await self._pools[job].produce(data, limits)

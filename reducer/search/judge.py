@@ -1,0 +1,153 @@
+"""Decide whether a candidate is valid and fails the same way."""
+
+import math
+import os
+from collections import deque
+
+from oracles.compiler import Command, Compiler, Embedded
+from oracles.errors import NotFailingError, ReduceError
+from oracles.outcome import Limits
+from oracles.reader import BROKEN_IR
+from oracles.runners.command import CommandRunner
+from oracles.target import Target
+from reducer.search.baseline import Baseline
+from reducer.search.bench import Bench
+from reducer.search.speculation import Verdict
+
+# A hang's candidates get this many times what recent ones took to finish. The proof catches those merely slow.
+_HANG_FACTOR = 2.5
+_HANG_FLOOR_S = 0.015
+# A crash's candidates get this many times what the best case takes to crash, plus a floor.
+_CRASH_FACTOR = 4
+_CRASH_FLOOR_S = 0.1
+_TEST_FACTOR = 10
+_TEST_FLOOR_S = 15.0
+_MEMORY_FACTOR = 4
+_MEMORY_FLOOR = 1 << 30
+_ACCEPTED_MISS_RATE = 0.03
+_MAX_REPEATS = 100
+_SNAPSHOT_WORTH_S = 0.5  # a snapshot saves about 10 ms a run, and checking it costs one run
+
+
+class Judge:
+    def __init__(self, bench: Bench, baseline: Baseline) -> None:
+        assert baseline.target
+        self._bench = bench
+        self._baseline = baseline
+        self.target: Target = baseline.target
+        self.compiler = compiler = baseline.compiler
+        self.is_hang = self.target.failure.kind == "hang"
+        self.repeats = 1
+        """Runs that a candidate gets to show an intermittent failure."""
+        self.best_seconds = baseline.outcome.seconds
+        self.hang_floor = _HANG_FLOOR_S
+        self.crash_floor = _CRASH_FLOOR_S
+        self._finished: deque[float] = deque(maxlen=6)
+        self._programs = _stamps(compiler)
+        self._snapshot_is_proven = False
+        base = compiler if isinstance(compiler, Embedded | Command) else Embedded()
+        self._must_compile: list[Compiler] = [*map(base.retargeted, bench.settings.ok_on), *bench.settings.ok_with]
+        # llc and opt verify their input themselves, and know their own dialect better than llvmlite does.
+        verifies = isinstance(compiler, Embedded) or (isinstance(compiler, Command) and compiler.verifies_input)
+        self._screens = not verifies or bool(BROKEN_IR.match(self.target.failure.message))
+        self._screen_reads_original: bool | None = None
+
+    async def check_other_compilers(self, name: str) -> None:
+        data = self._baseline.data
+        for other in self._must_compile:
+            outcome = await self._bench.run(other, data, self._bench.full_limits(data))
+            if failure := self.target.reading._replace(is_test=False, match="").failure(outcome):
+                raise NotFailingError(f"{name} must compile with {other.describe()}, but: {failure.describe()}")
+
+    def check_compiler_is_unchanged(self) -> None:
+        if _stamps(self.compiler) != self._programs:
+            raise ReduceError(f"{self.compiler.describe()} changed on disk during the run, so its verdicts no longer agree")
+
+    def expect_rate(self, rate: float) -> None:
+        needed = math.log(_ACCEPTED_MISS_RATE) / math.log(1 - min(rate, 0.7))
+        self.repeats = max(self.repeats, min(math.ceil(needed), _MAX_REPEATS))
+
+    async def test(self, data: bytes) -> Verdict:
+        if self._screens and not await self._passes_screen(data):
+            return Verdict(False, invalid=True)
+        for _ in range(self.repeats):
+            verdict = await self.run_once(data, self._search_limits(data))
+            if verdict.interesting or verdict.invalid:
+                break
+        if verdict.interesting:
+            for other in self._must_compile:
+                if not (await self._bench.run(other, data, self._bench.full_limits(data)._replace(fresh=False))).succeeded:
+                    return Verdict(False)
+        return verdict
+
+    async def prove(self, data: bytes) -> Verdict:
+        """One run, started the ordinary way, with the whole timeout."""
+        return await self.run_once(data, self._bench.full_limits(data, symbolize=self.target.symbolize))
+
+    async def recheck(self, data: bytes) -> Verdict:
+        return await self.run_once(data, self._search_limits(data))
+
+    async def run_once(self, data: bytes, limits: Limits) -> Verdict:
+        if self._baseline.as_bitcode:
+            data = (await self._bench.with_llvmlite("assemble", data))[1]
+        for _ in range(3):
+            outcome = await self._bench.run(self.compiler, data, limits)
+            failure = self.target.reading.failure(outcome)
+            # A signal that lands inside malloc can kill a hung compiler before it has named its pass.
+            if not (self.is_hang and failure and failure.kind == "hang" and self.target.failure.pass_name > "" == failure.pass_name):
+                break
+        if self.target.is_shown_by(outcome, failure):
+            return Verdict(True, seconds=outcome.seconds)
+        if failure and failure.kind == "rejected":
+            return Verdict(False, invalid=True)
+        if not outcome.exhausted:
+            self._finished.append(outcome.seconds)
+        return Verdict(False, other=failure and failure._replace(frames=()), seconds=outcome.seconds)
+
+    async def _passes_screen(self, data: bytes) -> bool:
+        if (await self._bench.with_llvmlite("verify", data))[0].succeeded:
+            return True
+        # Only now does it matter whether llvmlite knows the input's dialect, and the input may be large.
+        if self._screen_reads_original is None:
+            self._screen_reads_original = (await self._bench.with_llvmlite("verify", self._baseline.data))[0].succeeded
+        self._screens = self._screen_reads_original
+        return not self._screens
+
+    @property
+    def slowest_finish(self) -> float:
+        return max(self._finished, default=0.0)
+
+    def _search_limits(self, data: bytes) -> Limits:
+        full = self._bench.full_limits(data)
+        if self.is_hang:
+            usual = max(self._finished, default=0.02 + len(data) / 500_000)
+            seconds = max(_HANG_FACTOR * usual, self.hang_floor)
+        elif self.target.reading.is_test:
+            seconds = self._bench.settings.timeout or _TEST_FLOOR_S + _TEST_FACTOR * self._baseline.outcome.seconds
+        else:
+            seconds = self.crash_floor + _CRASH_FACTOR * self.best_seconds
+        memory = max(_MEMORY_FLOOR, _MEMORY_FACTOR * self._baseline.outcome.memory)
+        fresh = isinstance(self.compiler, Command) and not self._snapshot_is_proven
+        return Limits(min(seconds, full.seconds), min(memory, full.memory), self.target.symbolize, fresh)
+
+    @property
+    def wants_snapshot(self) -> bool:
+        cheap = self.is_hang or self.best_seconds < _SNAPSHOT_WORTH_S
+        return isinstance(self.compiler, Command) and bool(self.compiler.tool) and cheap and not self.target.symbolize
+
+    async def adopt_snapshot(self, failing: bytes) -> None:
+        """Switch to runs from a snapshot, if one shows the failure just as the ordinary run of these bytes did."""
+        runner = self._bench.runner(self.compiler)
+        if isinstance(runner, CommandRunner) and await runner.take_snapshot():
+            verdict = await self.run_once(failing, self._search_limits(failing)._replace(fresh=False))
+            self._snapshot_is_proven = verdict.interesting
+
+    def distrust_snapshot(self) -> None:
+        self._snapshot_is_proven = False
+
+
+def _stamps(compiler: Compiler) -> list[tuple[int, int]]:
+    try:
+        return [(status.st_mtime_ns, status.st_size) for status in map(os.stat, compiler.program_files())]
+    except (OSError, ReduceError):
+        return []

@@ -1,0 +1,207 @@
+"""Reduce one case. The command line, batch, the service and the Python API all call `reduce_case`."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from oracles.compiler import Compiler, Embedded, Script
+from oracles.errors import NotFailingError, ReduceError
+from oracles.named import load_oracle
+from oracles.runners.loop import Task, pause
+from oracles.runners.suffix import is_bitcode
+from reducer.ir.module import Module
+from reducer.search.baseline import Baseline, compilers_to_try, explain, observe, retried
+from reducer.search.bench import Bench
+from reducer.search.result import Ending, Interrupted, Progress, Result
+from reducer.search.settings import Settings
+from reducer.search.source import clean_text, disassembled, read_module
+
+if TYPE_CHECKING:
+    from reducer.search.search import Search
+
+# A first run that lasts longer than this may be a hang, so the search starts on that guess while it goes on.
+_PEEK_S = 0.06
+_PEEK_BYTES_PER_SECOND = 200_000
+_PROGRESS_S = 0.1
+
+
+def reduce_case(
+    source: bytes,
+    settings: Settings,
+    *,
+    name: str = "the input",
+    on_best: Callable[[bytes], None] = lambda data: None,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+    known: Baseline | None = None,
+) -> Result:
+    """Reduce `source`, which is text or bitcode.
+
+    `on_best` gets each better case that was seen to fail. `known` is an earlier look at this input, which then
+    need not be run again. Raises NotFailingError, ReduceError, or on Ctrl-C Interrupted with the best result.
+    """
+    with Bench(settings) as bench:
+        reduction = _Reduction(bench, source, name, on_best, on_progress)
+        try:
+            return reduction.run(known)
+        except KeyboardInterrupt:
+            if not reduction.search or reduction.search.provisional:
+                raise
+            raise Interrupted(reduction.ended("interrupted")) from None
+
+
+class _Reduction:
+    def __init__(
+        self, bench: Bench, source: bytes, name: str, on_best: Callable[[bytes], None], on_progress: Callable[[Progress], None]
+    ) -> None:
+        self._bench = bench
+        self._source = source
+        self._name = name
+        self._on_best = on_best
+        self._on_progress = on_progress
+        self._oracle = load_oracle(bench.settings.oracle)
+        self._started = self._reported = time.monotonic()
+        self._published: bytes | None = None
+        self._parsed: tuple[bytes, Module] | None = None
+        self._notes: list[str] = []
+        self.search: Search | None = None
+
+    def run(self, known: Baseline | None) -> Result:
+        baseline = known or self._find_failure()
+        search = self.search = self.search or self._new_search(baseline)
+        search.provisional = False
+        self._bench.loop.run(search.judge.check_other_compilers(self._name))
+        if self._bench.settings.has_test and self._bench.loop.run(search.judge.recheck(b"")).interesting:
+            self._refuse_if_empty_is_interesting(search)
+        result = self.ended("finished" if search.run(self._keep_going) else "time limit")
+        if not result.data.strip():
+            result.notes.append("an empty module fails in the same way, so the cause is the command and not the input")
+        return result
+
+    def _refuse_if_empty_is_interesting(self, search: "Search") -> None:
+        if all(self._bench.loop.run(search.judge.prove(b"")).interesting for _ in range(2)):
+            raise ReduceError("the test finds an empty module interesting, so it does not test for the bug")
+
+    def ended(self, ending: Ending) -> Result:
+        assert self.search
+        self.search.cancel()
+        self._publish()
+        result = self.search.result()
+        result.ending = ending
+        result.notes += self._notes
+        return result
+
+    def _find_failure(self) -> Baseline:
+        bench = self._bench
+        misses: list[Baseline] = []
+        for compiler, text in self._attempts():
+            seen = self._first_look(compiler, text)
+            if not seen.target and is_bitcode(self._source):
+                seen = self._look_at_bitcode(seen)
+            if seen.target:
+                break
+            misses.append(seen)
+        else:
+            if not (again := retried(bench, self._oracle, misses)):
+                raise explain(bench, self._oracle, misses, self._name)
+            seen = again
+            self.search = self._new_search(seen)
+            self.search.measure_rate()
+        if not isinstance(seen.compiler, Embedded) and isinstance(bench.settings.compiler or Embedded(), Embedded):
+            self._notes.append(f"the embedded LLVM does not show the failure; took {seen.compiler.describe()}")
+        return seen
+
+    def _attempts(self) -> Iterator[tuple[Compiler, bytes]]:
+        bench, source = self._bench, self._source
+        if not is_bitcode(source):
+            text = clean_text(source)
+            yield from ((compiler, text) for compiler in compilers_to_try(bench, self._oracle, text))
+            return
+        text = bench.loop.run(disassembled(bench, bench.settings.compiler, source))
+        for position, compiler in enumerate(compilers_to_try(bench, self._oracle, text)):
+            try:
+                yield compiler, bench.loop.run(disassembled(bench, compiler, source)) if position else text
+            except ReduceError:
+                continue  # this llc is older than the bitcode
+
+    def _first_look(self, compiler: Compiler, text: bytes) -> Baseline:
+        bench = self._bench
+        limits = bench.full_limits(text)
+        look = bench.loop.start(observe(bench, self._oracle, compiler, text, limits))
+        self._module(text)  # while the compiler runs
+        patience = _PEEK_S + len(text) / _PEEK_BYTES_PER_SECOND
+        may_overlap = self._oracle.allows("hang") and bench.settings.job_count > 1 and not bench.settings.has_test
+        guess = None
+        if may_overlap and patience < limits.seconds / 4:
+            peek = bench.loop.start(self._peek(compiler, text, patience))
+            self._wait(look, peek)
+            peek.cancel()
+            if not look.done and peek.result.target and peek.result.outcome.exhausted == "time":
+                guess = peek.result.target.failure
+                self.search = self._new_search(peek.result)
+                self.search.provisional = True
+                self.search.run(lambda: not look.done and self._keep_going())
+        self._wait(look)
+        target = look.result.target
+        if self.search and not (guess and target and target.failure.same_as(guess)):
+            self.search.cancel()
+            self.search = None
+        return look.result
+
+    async def _peek(self, compiler: Compiler, text: bytes, patience: float) -> Baseline:
+        if self._oracle.allows("signal"):  # a crash is likelier, and will soon show
+            await pause((), 2 * patience)
+        limits = self._bench.full_limits(text)._replace(seconds=patience)
+        return await observe(self._bench, self._oracle, compiler, text, limits)
+
+    def _wait(self, *tasks: Task[Baseline]) -> None:
+        while not any(task.done for task in tasks):
+            if not self._keep_going():
+                raise ReduceError(f"the time limit came before {self._name} was seen to fail")
+            self._bench.loop.step()
+
+    def _look_at_bitcode(self, miss: Baseline) -> Baseline:
+        """The text did not show the failure. The bitcode may, as it also records the order of each value's uses."""
+        bench, compiler = self._bench, miss.compiler
+        raw = bench.loop.run(observe(bench, self._oracle, compiler, self._source, bench.full_limits(miss.data)))
+        if not raw.target:
+            return miss
+        if isinstance(compiler, Script):  # llvm-reduce gives a script bitcode if the input was
+            return raw._replace(data=miss.data, as_bitcode=True)
+        ordered = self._first_look(compiler, bench.loop.run(disassembled(bench, compiler, self._source, True)))
+        if not ordered.target:
+            raise NotFailingError(
+                f"{self._name} fails as bitcode ({raw.target.failure.describe()}), but not as text, even with its "
+                "use-list order preserved. Only a failure that shows from text can be reduced."
+            )
+        return ordered
+
+    def _module(self, text: bytes) -> Module:
+        if not self._parsed or self._parsed[0] is not text:
+            self._parsed = text, read_module(text)
+        return self._parsed[1]
+
+    def _new_search(self, baseline: Baseline) -> "Search":
+        from reducer.passes import select_passes
+        from reducer.search.search import Search
+
+        settings = self._bench.settings
+        try:
+            passes = select_passes(settings.passes, settings.skip_passes)
+        except LookupError as error:
+            raise ReduceError(error.args[0]) from None
+        return Search(self._bench, baseline, self._module(baseline.data), passes, self._started)
+
+    def _keep_going(self) -> bool:
+        now = time.monotonic()
+        self._publish()
+        if now - self._reported > _PROGRESS_S:
+            self._reported = now
+            size, doing = (self.search.size, self.search.pass_name) if self.search else (len(self._source), "first run")
+            self._on_progress(Progress(now - self._started, self._bench.tests, size, doing))
+        limit = self._bench.settings.time_limit
+        return not limit or now - self._started < limit
+
+    def _publish(self) -> None:
+        if self.search and not self.search.provisional and self.search.data is not self._published:
+            self._on_best(self.search.data)
+            self._published = self.search.data

@@ -1,0 +1,97 @@
+"""What a reduction reports, while it runs and at its end."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from oracles.compiler import Compiler
+from oracles.failure import Failure
+from reducer.ir.module import Module
+
+Ending = Literal["finished", "time limit", "interrupted"]
+
+
+class Size(NamedTuple):
+    bytes: int
+    functions: int
+    instructions: int
+
+    @classmethod
+    def of(cls, module: Module, data: "bytes") -> "Size":
+        return cls(len(data), len(module.functions), module.instruction_count)
+
+
+class Progress(NamedTuple):
+    seconds: float
+    tests: int
+    bytes: int
+    pass_name: str
+
+
+@dataclass
+class PassCounts:
+    tests: int = 0
+    accepted: int = 0
+    invalid: int = 0
+
+
+@dataclass
+class Result:
+    data: bytes
+    """The smallest case that was seen to fail, as text."""
+    failure: Failure
+    compiler: Compiler
+    before: Size
+    after: Size
+    seconds: float = 0.0
+    tests: int = 0
+    """Runs of the compiler or test, with those that ran ahead in vain."""
+    ending: Ending = "finished"
+    failure_rate: float = 1.0
+    """The share of runs in which the result fails."""
+    passes: dict[str, PassCounts] = field(default_factory=dict)
+    timeline: list[tuple[float, int]] = field(default_factory=list)
+    """Seconds and bytes, at each step."""
+    findings: dict[str, bytes] = field(default_factory=dict)
+    """The smallest candidate for each other failure that was met, by the failure's key."""
+    pass_errors: dict[str, str] = field(default_factory=dict)
+    """The traceback of each pass that raised an exception and was dropped."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return self.data.decode(errors="surrogateescape")
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "status": self.ending,
+            "failure": failure_json(self.failure),
+            "failure_rate": self.failure_rate,
+            "compiler": self.compiler.describe(),
+            "before": self.before._asdict(),
+            "after": self.after._asdict(),
+            "seconds": round(self.seconds, 3),
+            "tests": self.tests,
+            "passes": {name: vars(counts) for name, counts in self.passes.items()},
+            "pass_errors": self.pass_errors,
+            "other_failures": sorted(self.findings),
+            "notes": self.notes,
+        }
+
+
+def failure_json(failure: Failure) -> dict[str, Any]:
+    return {
+        "kind": failure.kind,
+        "description": failure.describe(),
+        "message": failure.message,
+        "location": failure.location,
+        "pass": failure.pass_name,
+        "frames": list(failure.site),
+    }
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the best result so far."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
