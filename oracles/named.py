@@ -11,7 +11,7 @@ from oracles.stack import Frame, recursion
 
 _BUILTIN = Path(__file__).parent / "builtin"
 _KINDS = sorted(set(get_args(Kind)) - {"rejected", "interesting", "disk", "output"})
-_ORACLE_KEYS = {"description": str, "mtriple": str, "form": list}
+_ORACLE_KEYS = {"description": str, "targets": list, "form": list}
 _FORM_KEYS = {"kind": list, "message": str, "pass": str, "frame": str, "not_frame": str, "unnamed": bool, "cycle": int}
 
 
@@ -52,8 +52,8 @@ def _telling_frames(failure: Failure) -> list[Frame]:
 class Oracle(NamedTuple):
     name: str
     description: str
-    mtriple: str
-    """The usual target, for an input that names none."""
+    targets: tuple[str, ...]
+    """The usual triples, tried in turn for an input that names none."""
     forms: tuple[Form, ...]
 
     def form_of(self, failure: Failure) -> Form | None:
@@ -86,7 +86,7 @@ def load_oracle(name: str) -> Oracle:
             raise ValueError("it needs at least one [[form]]")
     except (OSError, ValueError, re.error) as error:
         raise ReduceError(f"cannot use the oracle {name}: {error}") from None
-    return Oracle(path.stem, table.get("description", ""), table.get("mtriple", ""), forms)
+    return Oracle(path.stem, table.get("description", ""), tuple(map(str, table.get("targets", ()))), forms)
 
 
 def _read_form(table: Any) -> Form:

@@ -44,16 +44,19 @@ def compilers_to_try(bench: Bench, oracle: Oracle, text: bytes) -> Iterator[Comp
         yield chosen
         return
     in_input = re.search(rb'(?m)^[ \t]*target\s+triple\s*=\s*"([^"]*)"', text)
-    chosen = chosen._replace(mtriple=chosen.mtriple or (in_input[1].decode("latin-1") if in_input else oracle.mtriple))
-    others = installed("llc") if settings.try_installed or not settings.compiler else []
-    try:
-        bench.runner(chosen)
-    except ReduceError:
-        if not others:
-            raise
-    else:
-        yield chosen
-    yield from (Command((name, *chosen.llc_flags())) for name in others)
+    named = chosen.mtriple or (in_input[1].decode("latin-1") if in_input else "")
+    variants = [chosen._replace(mtriple=triple) for triple in ([named] if named else oracle.targets or [""])]
+    falls_back = settings.try_installed or not settings.compiler
+    for variant in variants:
+        try:
+            bench.runner(variant)
+        except ReduceError:
+            if not (falls_back and installed("llc")):
+                raise
+        else:
+            yield variant
+    for name in installed("llc") if falls_back else ():
+        yield from (Command((name, *variant.llc_flags())) for variant in variants)
 
 
 async def observe(bench: Bench, oracle: Oracle, compiler: Compiler, data: bytes, limits: Limits) -> Baseline:
@@ -94,14 +97,19 @@ def explain(bench: Bench, oracle: Oracle, misses: list[Baseline], name: str) -> 
         return ReduceError(f"{name} {cause} {first.compiler.describe()}:\n{_excerpt(first, name)}{advice}")
     wanted = "fail" if oracle.name == "auto" else f"show the failure '{oracle.name}' ({oracle.description})"
     lines = [f"{name} is not interesting to the test." if bench.settings.has_test else f"{name} does not {wanted}."]
+    quoted = set()
     for miss in misses:
         ran = shlex.join(miss.compiler.command_line(name)) if isinstance(miss.compiler, Command | Script) else ""
-        lines += [f"ran {ran or miss.compiler.describe()}: {_how_it_went(bench, miss)}", _excerpt(miss, name)]
+        lines.append(f"ran {ran or miss.compiler.describe()}: {_how_it_went(bench, miss)}")
+        gist = miss.failure and miss.failure[:2]
+        if gist not in quoted and (miss is first or not miss.rejected):
+            quoted.add(gist)
+            lines.append(_excerpt(miss, name))
     if any(miss.failure and not miss.rejected for miss in misses):
         diagnostic = all(not miss.failure or miss.failure.kind in ("error", "rejected") for miss in misses)
         if not bench.settings.match:
             lines.append("To reduce that, " + ("describe it with --match REGEX." if diagnostic else "use --oracle auto."))
-    elif not bench.settings.has_test:
+    if not bench.settings.has_test and not all(miss.failure for miss in misses):
         lines.append("The bug may be fixed here, or need another target (--mtriple) or compiler (-- COMMAND).")
     return NotFailingError("\n".join(filter(None, lines)))
 
@@ -115,7 +123,7 @@ def _how_it_went(bench: Bench, miss: Baseline) -> str:
     if miss.failure and not Reading(False, bench.settings.match).matches(outcome):
         return f"{miss.failure.describe()}, but its output does not match {bench.settings.match!r}"
     if miss.failure:
-        return f"it failed another way: {miss.failure.describe()}"
+        return miss.failure.describe() if miss.rejected else f"it failed another way: {miss.failure.describe()}"
     if bench.settings.has_test:
         return f"it reached the {outcome.exhausted} limit" if outcome.exhausted else f"exit status {outcome.status}, not 0"
     return f"it compiled in {outcome.seconds:.2f} s" + ("" if outcome.output else " and printed nothing")

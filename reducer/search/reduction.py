@@ -14,7 +14,7 @@ from reducer.search.baseline import Baseline, compilers_to_try, explain, observe
 from reducer.search.bench import Bench
 from reducer.search.result import Ending, Interrupted, Progress, Result
 from reducer.search.settings import Settings
-from reducer.search.source import clean_text, disassembled, read_module
+from reducer.search.source import assembled, clean_text, disassembled, read_module
 
 if TYPE_CHECKING:
     from reducer.search.search import Search
@@ -70,16 +70,12 @@ class _Reduction:
         search = self.search = self.search or self._new_search(baseline)
         search.provisional = False
         self._bench.loop.run(search.judge.check_other_compilers(self._name))
-        if self._bench.settings.has_test and self._bench.loop.run(search.judge.recheck(b"")).interesting:
-            self._refuse_if_empty_is_interesting(search)
+        if self._bench.settings.has_test and all(self._bench.loop.run(search.judge.prove(b"")).interesting for _ in range(2)):
+            raise ReduceError("the test finds an empty module interesting, so it does not test for the bug")
         result = self.ended("finished" if search.run(self._keep_going) else "time limit")
         if not result.data.strip():
             result.notes.append("an empty module fails in the same way, so the cause is the command and not the input")
         return result
-
-    def _refuse_if_empty_is_interesting(self, search: "Search") -> None:
-        if all(self._bench.loop.run(search.judge.prove(b"")).interesting for _ in range(2)):
-            raise ReduceError("the test finds an empty module interesting, so it does not test for the bug")
 
     def ended(self, ending: Ending) -> Result:
         assert self.search
@@ -203,5 +199,7 @@ class _Reduction:
 
     def _publish(self) -> None:
         if self.search and not self.search.provisional and self.search.data is not self._published:
-            self._on_best(self.search.data)
-            self._published = self.search.data
+            bench, data = self._bench, self.search.data
+            as_bitcode = bench.settings.output_bitcode
+            self._on_best(bench.loop.run(assembled(bench, self.search.judge.compiler, data)) if as_bitcode else data)
+            self._published = data

@@ -30,6 +30,8 @@ class Settings:
     time_limit: float | None = None
     memory_limit: int | None = None
     """Resident bytes for one compile. None is half of the machine's memory."""
+    output_bitcode: bool = False
+    """Give `on_best` bitcode."""
     try_installed: bool = False
     """Go on to each llc on PATH also when `compiler` is an Embedded with flags."""
 

@@ -1,6 +1,7 @@
 """Take in the bytes of an input, or say why they are not LLVM IR."""
 
 import codecs
+import os
 import re
 from pathlib import Path
 
@@ -27,13 +28,14 @@ _OTHER_FORMATS = (
 
 
 def read_input(path: Path) -> bytes:
+    """The bytes of a file, or of stdin for `-`."""
     try:
-        with path.open("rb") as file:
-            too_large = path.stat().st_size > MAX_INPUT_BYTES
-            data = b"" if too_large else file.read() if path.is_file() else file.read(MAX_INPUT_BYTES + 1)
+        with open(0, "rb", closefd=False) if str(path) == "-" else path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            data = b"" if size > MAX_INPUT_BYTES else file.read() if size else file.read(MAX_INPUT_BYTES + 1)
     except OSError as error:
         raise ReduceError(f"cannot read {path}: {error.strerror}") from None
-    if too_large or len(data) > MAX_INPUT_BYTES:
+    if max(size, len(data)) > MAX_INPUT_BYTES:
         raise ReduceError(f"{path} is larger than the limit of {MAX_INPUT_BYTES >> 30} GiB")
     return data
 

@@ -1,0 +1,83 @@
+"""The Python API."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from oracles.compiler import Command, Compiler, Embedded, Predicate, Script
+from oracles.errors import NotFailingError, ReduceError
+from reducer.search.destination import Destination
+from reducer.search.reduction import reduce_case
+from reducer.search.result import Interrupted, Progress, Result
+from reducer.search.settings import Settings
+from reducer.search.source import read_input
+
+__all__ = ["Embedded", "Interrupted", "NotFailingError", "Progress", "ReduceError", "Result", "Script", "reduce"]
+
+
+def reduce(
+    source: str | bytes | os.PathLike[str],
+    *,
+    oracle: str | Callable[[str], object] = "auto",
+    compiler: Embedded | Script | Sequence[str] | None = None,
+    output: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    match: str = "",
+    ok_on: Sequence[str] = (),
+    ok_with: Sequence[Sequence[str]] = (),
+    passes: Sequence[str] = (),
+    skip_passes: Sequence[str] = (),
+    time_limit: float | None = None,
+    on_progress: Callable[[Progress], None] = lambda progress: None,
+) -> Result:
+    """Reduce IR, given as text, as bytes of text or bitcode, or as a Path.
+
+    `oracle` is the name of one, a FILE.toml, or a callable that takes a module's text and tells whether it is
+    interesting. `compiler` is a command's words, an Embedded or a Script. `output`, if given, always holds the best
+    case so far. The other arguments are those of the command line.
+
+    Raises NotFailingError if the input does not fail, and ReduceError for other trouble. On Ctrl-C it raises
+    Interrupted, a KeyboardInterrupt whose `result` is the best so far.
+    """
+    if callable(oracle) and compiler is not None:
+        raise ReduceError("a callable oracle does all the testing, so it takes no compiler")
+    path = Path(source) if isinstance(source, os.PathLike) else Path("-")
+    data = source.encode(errors="surrogateescape") if isinstance(source, str) else source
+    data = data if isinstance(data, bytes) else read_input(path)
+    destination = Destination(path, data, Path(output), in_place=False, bitcode=False) if output else None
+    chosen: Compiler | None
+    if compiler is None or isinstance(compiler, Embedded | Script):
+        chosen = Predicate(oracle) if callable(oracle) else compiler
+    else:
+        chosen = _command(compiler)
+    settings = Settings(
+        compiler=chosen,
+        oracle="auto" if callable(oracle) else oracle,
+        jobs=jobs,
+        timeout=timeout,
+        match=match,
+        ok_on=_words(ok_on),
+        ok_with=tuple(map(_command, ok_with)),
+        passes=_words(passes),
+        skip_passes=_words(skip_passes),
+        time_limit=time_limit,
+        output_bitcode=bool(destination and destination.is_bitcode),
+    )
+    on_best = destination.update if destination else lambda data: None
+    result = reduce_case(data, settings, on_best=on_best, on_progress=on_progress)
+    if destination:
+        destination.finish()
+    return result
+
+
+def _words(words: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(words, str):
+        raise ReduceError(f"expected a list of strings, not the single string {words!r}")
+    return tuple(words)
+
+
+def _command(words: Sequence[str]) -> Command:
+    if not words:
+        raise ReduceError("a compiler's command needs at least the program's name")
+    return Command(_words(words))

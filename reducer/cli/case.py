@@ -1,0 +1,94 @@
+"""`reduce INPUT`."""
+
+import dataclasses
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oracles.errors import ReduceError
+from reducer import __version__
+from reducer.cli.display import progress_line, summary
+from reducer.cli.options import option, with_settings
+from reducer.search.destination import Destination
+from reducer.search.files import refuse_same_file, write_json
+from reducer.search.reduction import reduce_case
+from reducer.search.result import Interrupted
+from reducer.search.settings import Settings
+from reducer.search.source import read_input
+
+InputFile = Annotated[Path, typer.Argument(help="Text or bitcode; - for stdin.", metavar="INPUT", show_default=False)]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from oracles.runners.embedded import has_assertions, llvm_version
+
+        print(f"llreduce {__version__} (embedded LLVM {llvm_version()}, assertions {'on' if has_assertions() else 'off'})")
+        raise typer.Exit
+
+
+def _print_passes(asked: bool) -> None:
+    if asked:
+        from reducer.cli.inspect import passes
+
+        raise typer.Exit(passes())
+
+
+@with_settings
+def reduce_one(
+    settings: Settings,
+    source: InputFile,
+    output: Annotated[
+        Path | None, option("Where the result goes (outputs/NAME.reduced.ll); - for stdout.", "-o", "--output")
+    ] = None,
+    in_place: Annotated[bool, option("Replace the input, and keep it as INPUT.orig.", "--in-place")] = False,
+    output_bitcode: Annotated[bool, option("Write bitcode, as -o NAME.bc also does.", "--output-bitcode")] = False,
+    json_file: Annotated[Path | None, option("Write the figures here.", "--json", metavar="FILE")] = None,
+    export: Annotated[Path | None, option("Also write a lit test and a bug report here.", metavar="DIR")] = None,
+    reduce_command: Annotated[bool, option("Also drop needless flags and passes.", "--reduce-command")] = False,
+    version: Annotated[bool, option("Show the versions.", "--version", callback=_print_version, is_eager=True)] = False,
+    print_passes: Annotated[
+        bool, option("", "--print-delta-passes", callback=_print_passes, is_eager=True, hidden=True)
+    ] = False,
+) -> int:
+    """Reduce LLVM IR to the smallest valid case that fails in the same way.
+
+    Exit status 0: reduced. 1: an error. 2: the input does not fail.
+    """
+    data = read_input(source)
+    destination = Destination(source, data, output, in_place=in_place, bitcode=output_bitcode)
+    if json_file:
+        refuse_same_file(json_file, [source, *filter(None, [output])], "--json")
+    settings = dataclasses.replace(settings, output_bitcode=destination.is_bitcode)
+    reduce = reduce_case
+    if export or reduce_command:
+        from reducer.export.bundle import check_destination, export_case
+        from reducer.export.command_line import reduce_with_command
+
+        check_destination(export, source, settings)
+        reduce = reduce_with_command if reduce_command else reduce_case
+    name = "the input" if str(source) == "-" else str(source)
+    try:
+        with progress_line() as show:
+            result = reduce(data, settings, name=name, on_best=destination.update, on_progress=show)
+    except Interrupted as interruption:
+        result = interruption.result
+    except ReduceError as error:
+        if destination.written:
+            error.args = (f"{error}\nThe best case so far is in {destination.path}.",)
+        raise
+    destination.finish()
+    if json_file:
+        write_json(json_file, {"input": os.fspath(source), "output": os.fspath(destination.path), **result.as_json()})
+    stream = sys.stderr if destination.is_stream or str(json_file) == "-" else sys.stdout
+    print(summary(result, destination), file=stream)
+    if result.ending == "interrupted":
+        return 128 + signal.SIGINT
+    if export:
+        export_case(result.data, dataclasses.replace(settings, compiler=result.compiler), export, is_reduced=True)
+        print(f"Exported   {export}", file=stream)
+    return 0

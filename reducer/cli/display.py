@@ -1,0 +1,69 @@
+"""The progress line and the closing summary."""
+
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from reducer.search.destination import Destination
+from reducer.search.result import Progress, Result, Size
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[Progress], None]]:
+    if not sys.stderr.isatty():
+        yield lambda progress: None
+        return
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # no thread: workers are forked from this process
+    with tqdm(bar_format="{desc} | {n} tests, {rate_noinv_fmt} | {elapsed}{postfix}", unit=" tests", leave=False) as line:
+
+        def show(progress: Progress) -> None:
+            line.set_description_str(f"{progress.bytes:,} bytes", refresh=False)
+            line.set_postfix_str(progress.pass_name, refresh=False)
+            if not line.update(progress.tests - line.n):
+                line.refresh()
+
+        yield show
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _size(size: Size) -> str:
+    return f"{counted(size.instructions, 'instruction')} in {counted(size.functions, 'function')}, {size.bytes:,} bytes"
+
+
+def summary(result: Result, destination: Destination) -> str:
+    path = "reduced.ll" if destination.is_stream else str(destination.path)
+    rows = [
+        ("Failure", result.failure.describe()),
+        ("Compiler", result.compiler.describe()),
+        ("Before", _size(result.before)),
+        ("After", _size(result.after)),
+        ("Time", f"{result.seconds:.2f} s, {counted(result.tests, 'test')}"),
+        ("Result", "stdout" if destination.is_stream else path),
+        ("Backup", str(destination.backup or "")),
+        ("Reproduce", shlex.join(result.compiler.command_line(f"./{path}" if path[0] == "-" else path))),
+    ]
+    if result.failure_rate < 1:
+        rows.append(("Note", f"the failure is intermittent: the result fails in {result.failure_rate:.0%} of runs"))
+    if result.ending != "finished":
+        rows.append(("Note", f"stopped early ({result.ending}); this is the best case so far"))
+    rows += [("Note", note) for note in result.notes]
+    for name, trace in result.pass_errors.items():
+        rows.append(("Warning", f"the pass {name} was dropped after a fault in llreduce: {trace.splitlines()[-1]}"))
+    return "\n".join(f"{label:<10} {printable(text)}" for label, text in rows if text)
+
+
+def printable(text: str) -> str:
+    """File names and compilers' messages must not drive the terminal."""
+    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+    return "\n".join(printable(line.rstrip()) for line in lines)

@@ -1,0 +1,74 @@
+"""The `reduce` command: find the subcommand, run it, and turn errors into messages and exit statuses."""
+
+import gc
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from oracles.errors import NotFailingError, ReduceError
+from reducer.cli.arguments import split_arguments
+from reducer.cli.case import reduce_one
+
+# Each is imported only when it is used.
+SUBCOMMANDS = {
+    "batch": "reducer.cli.batch",
+    "export": "reducer.cli.export",
+    "serve": "reducer.cli.serve",
+    "run": "reducer.cli.inspect",
+    "oracles": "reducer.cli.inspect",
+    "passes": "reducer.cli.inspect",
+}
+EXIT_ERROR, EXIT_NOT_FAILING = 1, 2
+
+
+def _app(first_word: str) -> typer.Typer:
+    app = typer.Typer(pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+    if first_word in SUBCOMMANDS:
+        app.callback()(lambda: None)  # which makes it a group
+        app.command()(getattr(importlib.import_module(SUBCOMMANDS[first_word]), first_word))
+    else:
+        app.command(epilog=f"Other commands, each with its own --help: {', '.join(SUBCOMMANDS)}.")(reduce_one)
+    return app
+
+
+def _stop(number: int, frame: object) -> NoReturn:
+    for later in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(later, lambda *_: None)  # let the clean-up finish
+    raise KeyboardInterrupt
+
+
+def invoke(words: Sequence[str]) -> int:
+    completing = (os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")).split()[1:]
+    command = typer.main.get_command(_app(next(iter(words or completing), "")))
+    own, compiler = split_arguments(words or ["--help"] * (not completing), command)
+    try:
+        return int(command.main(own, "reduce", standalone_mode=False, obj=compiler) or 0)
+    except typer.TyperException as error:
+        message, status = f"{error.format_message()}\nTry 'reduce --help'.", EXIT_ERROR
+    except ReduceError as error:
+        message, status = str(error), EXIT_NOT_FAILING if isinstance(error, NotFailingError) else EXIT_ERROR
+    except MemoryError:
+        message, status = "out of memory", EXIT_ERROR
+    except (KeyboardInterrupt, typer.Abort):
+        message, status = "interrupted", 128 + signal.SIGINT
+    print(f"reduce: {message}", file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    # The model is many small objects with hardly a cycle among them, which frequent collections only slow down.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _stop)
+    status = invoke(sys.argv[1:])
+    gc.freeze()  # and so skip a last collection
+    sys.exit(status)

@@ -1,0 +1,113 @@
+"""The options that several commands share, and the Settings that they make."""
+
+import functools
+import inspect
+import shlex
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+from oracles.compiler import Command, Compiler, Embedded, Script
+from oracles.errors import ReduceError
+from reducer.search.settings import Settings
+
+_COMPILER, _FAILURE, _SEARCH = "Compiler (or: -- COMMAND...)", "Failure", "Search"
+
+
+def option(help: str, *names: str, metavar: str | None = None, panel: str | None = None, **more: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **more)
+
+
+def parse_command(text: str, flag: str) -> Command:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise ReduceError(f"cannot read the command of {flag}: {error}") from None
+    if not words:
+        raise ReduceError(f"{flag} needs a command")
+    return Command(tuple(words))
+
+
+def _oracle_names(incomplete: str) -> list[str]:
+    from oracles.named import builtin_names
+
+    return [name for name in builtin_names() if name.startswith(incomplete)]
+
+
+def _settings(
+    context: typer.Context,
+    mtriple: Annotated[str, option("Target triple for the embedded LLVM.", metavar="TRIPLE", panel=_COMPILER)] = "",
+    mcpu: Annotated[str, option("Its CPU.", metavar="CPU", panel=_COMPILER)] = "",
+    mattr: Annotated[list[str] | None, option("Its features, as +a,-b.", metavar="LIST", panel=_COMPILER)] = None,
+    opt: Annotated[int | None, option("Its optimisation level (2).", "-O", metavar="N", panel=_COMPILER)] = None,
+    test: Annotated[str, option("A test script, as for llvm-reduce.", metavar="SCRIPT", panel=_COMPILER)] = "",
+    test_arg: Annotated[list[str] | None, option("An argument for it.", metavar="ARG", panel=_COMPILER)] = None,
+    oracle: Annotated[
+        str,
+        option("One of `reduce oracles`, or a FILE.toml.", metavar="NAME", panel=_FAILURE, autocompletion=_oracle_names),
+    ] = "auto",
+    match: Annotated[str, option("The output must also match this.", metavar="REGEX", panel=_FAILURE)] = "",
+    timeout: Annotated[
+        float | None, option("CPU seconds that make a hang (5, more if large).", metavar="S", panel=_FAILURE)
+    ] = None,
+    ok_on: Annotated[
+        list[str] | None, option("The case must keep compiling for this target.", metavar="TRIPLE", panel=_FAILURE)
+    ] = None,
+    ok_with: Annotated[
+        list[str] | None, option("The case must keep compiling with this.", metavar="COMMAND", panel=_FAILURE)
+    ] = None,
+    jobs: Annotated[int | None, option("Tests at once (all cores).", "-j", "--jobs", metavar="N", panel=_SEARCH)] = None,
+    time_limit: Annotated[
+        float | None, option("Stop a reduction after this long, with its best case.", metavar="S", panel=_SEARCH)
+    ] = None,
+    memory_limit: Annotated[
+        int | None, option("Resident memory for one compile (half of all).", metavar="MIB", panel=_SEARCH)
+    ] = None,
+    delta_passes: Annotated[list[str] | None, option("Use only these passes.", metavar="A,B", panel=_SEARCH)] = None,
+    skip_delta_passes: Annotated[list[str] | None, option("Leave these out.", metavar="A,B", panel=_SEARCH)] = None,
+) -> Settings:
+    command: list[str] | None = context.obj
+    embedded = Embedded(mtriple, mcpu, ",".join(mattr or ()), 2 if opt is None else opt)
+    chosen: list[Compiler] = [embedded] if embedded != Embedded() else []
+    chosen += [Script(test, tuple(test_arg or ()))] if test else []
+    chosen += [Command(tuple(command))] if command else []
+    if len(chosen) > 1:
+        raise ReduceError("choose one compiler: --mtriple and its like, or --test SCRIPT, or -- COMMAND with its own flags")
+    if command == []:
+        raise ReduceError("`--` must be followed by a compiler's command")
+    if test_arg and not test:
+        raise ReduceError("--test-arg needs --test")
+    return Settings(
+        compiler=chosen[0] if chosen else None,
+        oracle=oracle,
+        jobs=jobs,
+        timeout=timeout,
+        match=match,
+        ok_on=tuple(ok_on or ()),
+        ok_with=tuple(parse_command(text, "--ok-with") for text in ok_with or ()),
+        passes=_names(delta_passes),
+        skip_passes=_names(skip_delta_passes),
+        time_limit=time_limit,
+        memory_limit=memory_limit and memory_limit << 20,
+        try_installed=True,
+    )
+
+
+def _names(lists: list[str] | None) -> tuple[str, ...]:
+    return tuple(name.strip() for listed in lists or () for name in listed.split(",") if name.strip())
+
+
+def with_settings(command: Callable[..., int]) -> Callable[..., int]:
+    """Give a command the shared options. It gets them as its first argument, a Settings."""
+    shared = inspect.signature(_settings).parameters
+
+    @functools.wraps(command)
+    def wrapper(**values: Any) -> int:
+        return command(_settings(**{name: values.pop(name) for name in shared}), **values)
+
+    context, *options = shared.values()
+    parameters = [context, *list(inspect.signature(command).parameters.values())[1:], *options]
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return wrapper
