@@ -96,8 +96,8 @@ def _is_system(frame: Frame) -> bool:
 
 def own_frames(stack: list[Frame]) -> list[Frame]:
     """The stack without the signal handler and the C library on top of it."""
-    # A static, stripped compiler shows no boundary, and then the whole stack is kept.
-    head = stack[: min(12, len(stack) - 3)]
+    # The C library is also at the bottom. A static, stripped compiler shows neither, and keeps its whole stack.
+    head = [frame for frame in stack[: min(12, max(len(stack) - 3, 5))] if "libc_start" not in frame.function]
     start = next((index for index, frame in enumerate(head) if _is_system(frame)), 0)
     while start < len(stack) and (_is_system(stack[start]) or _HANDLER_FUNCTION.search(stack[start].function)):
         start += 1

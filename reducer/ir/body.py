@@ -82,4 +82,4 @@ class Body:
 
     def splice(self, line: Instruction | Header, splices: Iterable[Splice]) -> None:
         self.splices.setdefault(line, []).extend(splices)
-        self.reshaped |= isinstance(line, Instruction) and line.opcode in ("switch", "indirectbr")
+        self.reshaped |= isinstance(line, Instruction) and line.opcode in ("switch", "indirectbr", "phi")

@@ -11,7 +11,7 @@ from reducer.ir.instruction import Instruction
 from reducer.ir.item import Item
 from reducer.ir.module import BLOCK_ADDRESS, Module
 from reducer.ir.repair import repaired
-from reducer.ir.text import REFERENCE, Splice, renamed, spliced, without_stray_commas
+from reducer.ir.text import REFERENCE, STRING, Splice, renamed, spliced, without_stray_commas
 
 _DEFINITION_ONLY = LINKAGES | {"comdat", "personality", "prefix", "prologue", "dllexport", "section"}
 
@@ -65,7 +65,7 @@ class Draft:
     def finish(self) -> Module:
         changed = self._changed
         for item, splices in self._splices.items():
-            changed.setdefault(item, Item(item.kind, item.name, without_stray_commas(spliced(item.text, splices))))
+            changed.setdefault(item, self._spliced(item, splices))
         resigned = []
         for body in self._bodies.values():
             if body.function not in changed:
@@ -83,6 +83,13 @@ class Draft:
         if self.sort_key:
             items.sort(key=self.sort_key)
         return self._collected(items)
+
+    def _spliced(self, item: Item, splices: list[Splice]) -> Item | None:
+        text = without_stray_commas(spliced(item.text, splices))
+        if item.kind == "attributes" and text.endswith(("{ }", "{}")):  # LLVM refuses an empty group
+            self.change_everywhere(lambda line: re.sub(rf"({STRING})| {item.name}\b", r"\1", line))
+            return None
+        return Item(item.kind, item.name, text)
 
     def _renamed(self, text: str) -> str:
         return renamed(text, self._names)

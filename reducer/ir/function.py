@@ -87,6 +87,10 @@ class Function(Item):
     def unreachable(self) -> frozenset[str]:
         return frozenset(self.successors) - set(cfg.reverse_postorder(self.successors, self.blocks[0].label))
 
+    @property
+    def has_funclets(self) -> bool:
+        return any(line.opcode in ("catchswitch", "cleanuppad") for line in self.instructions)
+
     def type_of(self, name: str) -> Type | None:
         """The type of an instruction's result. Its users tell it even where its opcode is unknown."""
         if known := self.definitions[name].type:

@@ -37,7 +37,7 @@ _ROLES: dict[str, tuple[Role, ...]] = {
     "insertelement": ("value", "value", "index"),
     "shufflevector": ("value", "value", "mask"),
     "alloca": ("index",),
-    **dict.fromkeys((*PADS, "catchret", "cleanupret", USE_LIST_ORDER), ("fixed",)),
+    **dict.fromkeys((*PADS, "catchret", "cleanupret"), ("fixed",)),
 }
 
 
@@ -139,6 +139,15 @@ class Instruction(Line):
             return first
         return None
 
+    @property
+    def called_type(self) -> Type | None:
+        """The type of the function that a call expects."""
+        if not self.shape.bare_types:
+            return None
+        written = self.shape.bare_types[0].type
+        arguments = [operand.type for operand in self.operands if operand.role == "argument"]
+        return written if written.kind == "function" else types.function_type(written, arguments, False)
+
     @lazy
     def printed(self) -> str:
         if self.opcode == "switch" and len(self.operands) > 2:
@@ -167,6 +176,9 @@ def _read_shape(instruction: Instruction) -> Shape:
     if reader.peek() != opcode:
         reader.extras.append(Extra("flag", reader.take(), instruction.start, instruction.opcode_start))
     reader.take()
+    if opcode == USE_LIST_ORDER:
+        reader.typed_value("fixed")
+        return Shape(tuple(reader.operands))
     if opcode.startswith("#dbg"):
         _read_metadata_operand(reader)
     elif opcode in CALLS:

@@ -15,11 +15,12 @@ _SMELLS, _INSTRUCTIONS, _BLOCKS, _TOKENS, _TYPES, _WORDS = (1 << _FIELD_BITS * p
 _UNDEFINED = ("null", "poison", "undef")
 
 # Every other word ranks after these, and a longer literal after a shorter one.
-_ZEROS = ("0", "false", "null", "zeroinitializer", *(spelling[2] for spelling in FLOATS.values()))
-_ONES = ("1", "true", "poison", *(spelling[3] for spelling in FLOATS.values()))
+_ZEROS = ("0", "false", "null", *(spelling[2] for spelling in FLOATS.values()))
+_ONES = ("1", "true", "zeroinitializer", *(spelling[3] for spelling in FLOATS.values()))
 _RANKS = {
     **dict.fromkeys((*_ZEROS, "eq", "oeq", "zext", "xchg", "monotonic", "global", "ret", "uitofp", "fptoui"), 0),
     **dict.fromkeys(_ONES, 1),
+    "poison": 2,
     **{word: rank for words in (INTEGER_OPERATORS, FLOAT_OPERATORS) for rank, word in enumerate(words)},
 }
 _FLOAT_RANKS = {name: 32 + rank for rank, name in enumerate(FLOATS)}
@@ -64,6 +65,10 @@ def _weight(module: Module) -> int:
 
 def smells(module: Module) -> int:
     return _weight(module) // _SMELLS
+
+
+def token_count(module: Module) -> int:
+    return _weight(module) % _BLOCKS // _TOKENS
 
 
 def _line_weight(line: Line) -> int:

@@ -83,9 +83,9 @@ def _mend_control_flow(body: Body) -> None:
 def _mended_phi(phi: Instruction, edges: Counter[str]) -> Instruction | None:
     if not edges:
         return None
-    if Counter(phi.labels) == edges or not phi.type:
-        return phi
     values = dict(phi.incoming)
+    if (Counter(phi.labels) == edges and len(set(phi.incoming)) == len(values)) or not phi.type:
+        return phi
     # A new edge takes the place of one that went, as when a block is bypassed.
     inherited = next((value for label, value in values.items() if label not in edges), zero(phi.type))
     labels = [label for label in values if label in edges] + [label for label in edges if label not in values]

@@ -88,6 +88,8 @@ def _ties(line: Instruction, function: Function, module: Module) -> Iterator[tup
     typed: list[tuple[Slot, Type, Operand | None]] = [
         (_slot(line, operand), operand.type, operand) for operand in line.operands if operand.role not in ("label", "callee")
     ]
+    if line.opcode in CALLS and line.values and line.values[0].is_local and (called := line.called_type):
+        yield module.pointer_to(called), [line.values[0].value, _PINNED]
     if line.type and line.type != types.VOID:
         typed.append((line.result, line.type, None))
     elif line.result and (of := function.type_of(line.result)):
@@ -108,6 +110,8 @@ def _ties(line: Instruction, function: Function, module: Module) -> Iterator[tup
 def _is_pinned(line: Instruction, operand: Operand | None, trait: Trait, module: Module) -> bool:
     opcode = line.opcode
     if operand and (operand.role == "fixed" or operand.value[0] == "@") and opcode != "switch":
+        return True
+    if opcode == "resume":
         return True
     if opcode in CALLS:
         return not _can_redeclare(line, trait, module)

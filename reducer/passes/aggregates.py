@@ -88,8 +88,8 @@ def aggregate_types(module: Module, clues: Clues) -> Iterator[Edit]:
 def _is_fixed(of: Type, module: Module) -> bool:
     """A literal of the type, a constant expression or an intrinsic depends on its exact form."""
     mentions = [line for line in module.text.split("\n") if of.text in line]
-    literal = re.compile(re.escape(of.text) + _LITERAL)
-    return any(literal.search(line) or re.search(r"getelementptr[a-z ]* \(|@llvm\.|cmpxchg", line) for line in mentions)
+    dependent = re.compile(rf"{re.escape(of.text)}{_LITERAL}|getelementptr[a-z ]* (?:\(|inrange)|@llvm\.")
+    return any(map(dependent.search, mentions)) or (of.members[-1:] == (types.I1,) and "cmpxchg" in module.text)
 
 
 def _smaller(of: Type, body: Type, entries: list[Step], module: Module) -> Iterator[Edit]:

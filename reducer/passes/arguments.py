@@ -62,7 +62,8 @@ def declared_arguments(module: Module, clues: Clues) -> Iterator[Edit]:
     for item in module.items:
         if isinstance(item, Function) and not item.name.startswith("@llvm."):
             edits = [_drop_variadic()] if item.header.variadic and "va_start" not in item.text else []
-            if item.kind == "declaration":
+            groups = (module.index[name].text for name in item.references if name[0] == "#" and name in module.index)
+            if item.kind == "declaration" and not any("alloc" in group for group in groups):  # they count parameters
                 edits += map(_drop_declared, item.header.parameters)
                 edits += [_drop_result()] * (item.header.returns.type != types.VOID)
             yield from within(item, edits)

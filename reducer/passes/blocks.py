@@ -1,10 +1,11 @@
 """Control flow."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from reducer.ir import cfg
 from reducer.ir.body import Body
-from reducer.ir.edit import Edit, function_edit, rewrite, splice
+from reducer.ir.edit import Edit, function_edit, rewrite
 from reducer.ir.function import Function
 from reducer.ir.instruction import PADS, Instruction
 from reducer.ir.module import Module
@@ -44,12 +45,20 @@ def switch_cases(function: Function, module: Module) -> Iterator[Edit]:
     for line in _branches(function):
         operands = line.operands
         if line.opcode == "switch":
-            for value, target in zip(operands[2::2], operands[3::2], strict=False):
-                yield splice(line, Splice(value.written_type.start if value.written_type else 0, target.end + 1 if line.text[target.end] == " " else target.end))
+            for before, target in zip(operands[1::2], operands[3::2], strict=False):
+                start = line.text.index("[", before.end) + 1 if before is operands[1] else before.end
+                yield _drop_target(line, Splice(start, target.end))
             if len(operands) == 4:
                 yield _branch_on_argument(line)
         elif line.opcode == "indirectbr":
-            yield from (splice(line, Splice(before.end, target.end)) for before, target in zip(operands[1:], operands[2:], strict=False))
+            yield from (_drop_target(line, Splice(before.end, target.end)) for before, target in pairwise(operands[1:]))
+
+
+@function_edit
+def _drop_target(body: Body, line: Instruction, target: Splice) -> None:
+    weights = [extra.removal for extra in line.shape.extras if extra.word == "!prof"]
+    body.splice(line, [target, *weights])
+    body.dead_values = "prune"
 
 
 @function_edit

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from reducer.ir import types
 from reducer.ir.body import Body
 from reducer.ir.edit import Edit, function_edit, rewrite
 from reducer.ir.function import Function
@@ -73,6 +72,5 @@ def inline_calls(function: Function, module: Module) -> Iterator[Edit]:
         callee = module.function(line.callee) if line.opcode == "call" else None
         if callee and callee.blocks and callee is not function and not callee.header.variadic:
             unwinds = any(other.opcode in PADS for other in callee.instructions)
-            called_as = types.function_type(line.type or types.VOID, [o.type for o in line.values[1:]], False)
-            if called_as == callee.header.type and not unwinds and "!dbg" not in callee.text:
+            if line.called_type == callee.header.type and not unwinds and "!dbg" not in callee.text:
                 yield _inline(line)

@@ -42,7 +42,7 @@ def _extras_of(item: Item) -> tuple[Extra, ...]:
             reader.extra("attribute")
     except IRSyntaxError:
         return ()
-    return tuple(reader.extras) if len(reader.extras) > 1 else ()  # a group may not be empty
+    return tuple(reader.extras)
 
 
 def _can_go(extra: Extra, line: Line, item: Item, module: Module) -> bool:
@@ -50,6 +50,8 @@ def _can_go(extra: Extra, line: Line, item: Item, module: Module) -> bool:
         return False
     if _NEEDED_WITH.get(extra.word, "\0") in line.text:
         return False
+    if extra.word == "thread_local":
+        return not any(name.startswith("@llvm.threadlocal.") for name in module.index)
     if extra.word == "personality" and isinstance(item, Function):
         return not any(other.opcode in PADS or other.opcode == "resume" for other in item.instructions)
     if extra.word == "!dbg" and isinstance(line, Instruction):

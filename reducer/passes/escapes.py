@@ -1,71 +1,121 @@
 """Steps sideways from a local minimum. They make nothing simpler, but may let another pass do so."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import pairwise
 
+from reducer.ir import cfg
 from reducer.ir.body import Body
-from reducer.ir.edit import Edit, function_edit, splice
+from reducer.ir.constants import inner_constants
+from reducer.ir.edit import Edit, function_edit, rewrite, splice
 from reducer.ir.function import Function
 from reducer.ir.instruction import PADS, Instruction
 from reducer.ir.module import Module
-from reducer.passes.instructions import forward_operands, prune_instructions, removable
+from reducer.ir.reader import FLOAT_OPERATORS, INTEGER_OPERATORS, Operand
+from reducer.ir.text import Splice
+from reducer.ir.types import I1, one, zero
 from reducer.passes.operands import free_operands, to_argument
 from reducer.passes.registry import Stage, function_pass
 
+_NEARBY = 8
 
-@function_pass(Stage.ESCAPE, 3, alone=True, covers="operands-to-args")
-def unfold_constants(function: Function, module: Module) -> Iterator[Edit]:
+
+@function_pass(Stage.ESCAPE, 2, alone=True, covers="operands-to-args")
+def unfold_operands(function: Function, module: Module) -> Iterator[Edit]:
     """Use a new argument for a constant, or for one use of a value that has several."""
     for line, operand in free_operands(function, module):
         shared = len(function.users.get(operand.value, ())) > 1
-        if (shared or not operand.is_local) and operand.role not in ("address", "callee"):
+        if (shared or not operand.is_local) and operand.role != "callee":
             yield to_argument(line, operand)
 
 
-@function_pass(Stage.ESCAPE, 2, alone=True)
-def rewire_operands(function: Function, module: Module) -> Iterator[Edit]:
-    """Use another value of the same block for an operand."""
-    blocks = {line: lines for _, lines in function.blocks for line in lines}
-    for line, operand in free_operands(function, module):
-        if line.opcode != "phi" and operand.role != "callee":
-            for other in blocks[line][: blocks[line].index(line)][::-1]:
-                if other.result not in ("", operand.value) and other.type == operand.type:
-                    yield splice(line, operand.becomes(other.result))
-
-
 @function_edit
-def _both(body: Body, first: Edit, second: Edit) -> None:
-    first.action(body, *first.arguments)
-    second.action(body, *second.arguments)
+def _rewire(body: Body, line: Instruction, operand: Operand, value: str) -> None:
+    body.splice(line, [operand.becomes(value)])
+    body.reshaped = True
+    body.dead_values = "prune"
+
+
+@function_pass(Stage.ESCAPE, 4, alone=True)
+def rewire_operands(function: Function, module: Module) -> Iterator[Edit]:
+    """Use another value of the same type for an operand."""
+    positions = {line: position for position, line in enumerate(function.instructions)}
+    for line, operand in free_operands(function, module):
+        if operand.role != "callee":
+            earlier = function.instructions[max(positions[line] - _NEARBY, 0) : positions[line]]
+            values = [other.result for other in earlier if other.result and other.type == operand.type]
+            values += [p.name for p in function.header.parameters if p.type == operand.type][:_NEARBY]
+            yield from (_rewire(line, operand, value) for value in values if value != operand.value)
 
 
 @function_pass(Stage.ESCAPE, 1, alone=True)
-def pairs(function: Function, module: Module) -> Iterator[Edit]:
-    """Remove two instructions at once, one of which uses the other, where neither can go alone."""
-    singles = [*forward_operands(function, module), *prune_instructions(function, module)][:100]
-    for first, second in combinations(singles, 2):
-        one, other = first.arguments[0], second.arguments[0]
-        assert isinstance(one, Instruction) and isinstance(other, Instruction)
-        if one.result in other.uses or other.result in one.uses:
-            yield _both(first, second)
+def other_constants(function: Function, module: Module) -> Iterator[Edit]:
+    """Use another small number for an operand, or another lane in a shuffle."""
+    for line, operand in free_operands(function, module):
+        if unit := one(operand.type):
+            others = (unit, "2", "-1") if operand.type.kind == "int" and operand.type != I1 else (unit,)
+            yield from (splice(line, operand.becomes(value)) for value in others)
+        yield splice(line, operand.becomes(zero(operand.type)))
+    for line in function.instructions:
+        if line.opcode == "shufflevector" and len(line.operands) == 3 and line.operands[2].value[0] == "<":
+            length = line.operands[0].type.size
+            for lane in inner_constants(line.operands[2])[:_NEARBY]:
+                yield from (splice(line, lane.becomes(str(value))) for value in (length - 1, length, "poison"))
+
+
+@function_pass(Stage.ESCAPE, 0.5, alone=True)
+def other_operators(function: Function, module: Module) -> Iterator[Edit]:
+    """Use another arithmetic operator."""
+    for line in function.instructions:
+        for family in (INTEGER_OPERATORS, FLOAT_OPERATORS):
+            if line.opcode in family and line.operands:
+                first, second = line.operands
+                rest = f"{first.type} {first.value}, {second.value}"
+                yield from (rewrite(line, (f"{line.result} = {opcode} {rest}",)) for opcode in family)
+
+
+@function_pass(Stage.ESCAPE, 0.5, alone=True)
+def swap_operands(function: Function, module: Module) -> Iterator[Edit]:
+    """Exchange two operands of one type, or the targets of a branch."""
+    for line in function.instructions:
+        if (line.is_removable or line.opcode == "br") and line.opcode not in ("phi", "getelementptr") and not line.callee.startswith("@llvm."):
+            for first, second in pairwise(line.operands):
+                if first.type == second.type and first.role == second.role != "fixed":
+                    between = line.text[first.end : second.start]
+                    yield splice(line, Splice(first.start, second.end, second.value + between + first.value))
+
+
+@function_pass(Stage.ESCAPE, 3, alone=True)
+def retarget_branches(function: Function, module: Module) -> Iterator[Edit]:
+    """Send an edge to another block nearby."""
+    labels = [label for label, lines in function.blocks[1:] if not any(line.opcode in PADS for line in lines)]
+    for position, (_, lines) in enumerate(() if function.has_funclets else function.blocks):
+        line = cfg.terminator(lines)
+        for edge in line.operands if line.opcode in ("br", "switch") else ():
+            if edge.role == "label":
+                nearby = labels[max(position - _NEARBY // 2, 0) : position + _NEARBY // 2]
+                yield from (_rewire(line, edge, label) for label in nearby if label != edge.value)
 
 
 @function_edit
-def _sink(body: Body, line: Instruction, user: Instruction) -> None:
+def _move(body: Body, line: Instruction, before: Instruction) -> None:
     for lines in body.blocks.values():
         if line in lines:
             lines.remove(line)
-        if user in lines:
-            lines.insert(lines.index(user), line)
+        if before in lines:
+            lines.insert(lines.index(before), line)
     body.reshaped = True
 
 
-@function_pass(Stage.ESCAPE, 4, alone=True, covers="sink-defs-to-uses")
-def sink_instructions(function: Function, module: Module) -> Iterator[Edit]:
-    """Move an instruction into the block of its users."""
-    homes = {line: label for label, lines in function.blocks for line in lines}
-    for line in removable(function):
-        users = function.users.get(line.result, [])
-        movable = line.opcode != "phi" and all(user.opcode not in ("phi", *PADS) for user in users)
-        if movable and len({homes[user] for user in users}) == 1 and homes[users[0]] != homes[line]:
-            yield _sink(line, users[0])
+@function_pass(Stage.ESCAPE, 1.5, alone=True, covers="sink-defs-to-uses")
+def move_instructions(function: Function, module: Module) -> Iterator[Edit]:
+    """Sink an instruction to its first user, or move it past a neighbour, across the end of a block if need be."""
+    places = [line for line in function.instructions if line.opcode not in ("phi", *PADS, "uselistorder")]
+    for position, line in enumerate(places):
+        if line.is_removable:
+            users = function.users.get(line.result, [])
+            targets = [user for user in users[:1] if user.opcode not in ("phi", *PADS)]
+            if position and places[position - 1].result not in line.uses:
+                targets.append(places[position - 1])
+            if position + 2 < len(places) and places[position + 1] not in users:
+                targets.append(places[position + 2])
+            yield from (_move(line, target) for target in targets if target is not line)

@@ -89,7 +89,7 @@ def _name_locals(draft: Draft) -> None:
         taken = addressed | {item.name for item in module.items if item.kind == "type"}
         parameters = [parameter.name for parameter in function.header.parameters]
         entry, *labels = (label for label, _ in function.blocks)
-        names = {entry: "%entry"} if "%entry" not in taken else {}
+        names = {entry: "%entry" if labels and "%entry" not in taken else "%0"}  # a lone block needs no label
         for olds, stem, start in ((parameters, "%a", 0), (labels, "%bb", 1), (function.definitions, "%v", 0)):
             news = (name for number in count(start) if (name := f"{stem}{number}") not in taken)
             names.update(zip((old for old in olds if old not in addressed), news, strict=False))
@@ -110,7 +110,7 @@ def _name_globals(draft: Draft, kinds: tuple[str, ...]) -> None:
     items = [module.index[name] for name in dict.fromkeys((*mentioned, *module.index)) if name in module.index]
     locals_ = {name for function in module.functions for name in function.names}
     chosen = [item for item in items if item.kind in kinds and not item.name.startswith("@llvm.") and item.name not in locals_]
-    taken = locals_ | module.index.keys() - {item.name for item in chosen}
+    taken = locals_ | {name.replace("$", "@", 1) for name in module.index} - {item.name for item in chosen}
     names = {}
     for kind in kinds:
         olds = [item.name for item in chosen if item.kind == kind]

@@ -51,7 +51,7 @@ def aliases(module: Module, clues: Clues) -> Iterator[Edit]:
     return (_make_external(item.name) for item in module.items if item.kind == "alias")
 
 
-@module_pass(Stage.FOCUS, 5, alone=True, covers="functions global-variables")
+@module_pass(Stage.GLOBALS, 100, alone=True, covers="functions global-variables")
 def sweep(module: Module, clues: Clues) -> Iterator[Edit]:
     """Drop all unused declarations, types and attribute groups, and from then on those that become unused."""
     if not module.swept:

@@ -8,7 +8,7 @@ from reducer.ir.body import Body
 from reducer.ir.draft import Draft
 from reducer.ir.edit import Edit, function_edit, module_edit
 from reducer.ir.function import Function
-from reducer.ir.instruction import PADS, Instruction
+from reducer.ir.instruction import Instruction
 from reducer.ir.module import Module
 from reducer.ir.text import STRING, unquoted
 from reducer.passes.calls import as_call
@@ -82,8 +82,7 @@ def _straighten(body: Body) -> None:
 @function_pass(Stage.GUESS, 2, alone=True)
 def straighten(function: Function, module: Module) -> Iterator[Edit]:
     """Put all instructions in one block, since most bugs need no control flow."""
-    funclets = any(line.opcode in PADS and line.opcode != "landingpad" for line in function.instructions)
-    if len(function.blocks) > 1 and not funclets and len(module.functions) == 1:
+    if len(function.blocks) > 1 and not function.has_funclets and len(module.functions) == 1:
         yield _straighten()
 
 

@@ -123,7 +123,7 @@ def _return_instead(body: Body, returned: Instruction, of: Type, value: str, rep
 def return_values(function: Function, module: Module) -> Iterator[Edit]:
     """Return a value instead of storing or passing it, return an earlier value, or return nothing."""
     returned = next((line for line in reversed(function.instructions) if line.opcode == "ret"), None)
-    if not returned or "_kernel " in function.header.text:
+    if not returned or "_kernel " in function.header.text or " sret" in function.header.text:
         return
     if returned.values:
         yield _return_instead(returned, types.VOID, "", None)

@@ -20,7 +20,7 @@ _ALWAYS_NEEDED = {"tag", "unit", "language", "filename", "directory", "var", "ex
 _NEEDED = {
     "DICompileUnit": {"file", "sourceLanguageName"},
     "DILocation": {"scope", "inlinedAt"},
-    "DISubprogram": {"spFlags", "isDefinition"},
+    "DISubprogram": {"spFlags", "isDefinition", "keyInstructions"},
     "DILocalVariable": {"scope"},
     "DIGlobalVariable": {"name", "type", "isDefinition"},
     "DILexicalBlock": {"scope"},
@@ -103,20 +103,23 @@ def _entries(node: Item) -> tuple[str, list[Splice]]:
 
 @module_pass(Stage.STRUCTURE, 2, covers="di-metadata distinct-metadata named-metadata")
 def metadata_nodes(module: Module, clues: Clues) -> Iterator[Edit]:
-    """Remove an element of a list, or an optional field of debug info."""
+    """Remove an element of a list, or an optional field of debug info, or shorten a name or a path in it."""
     lists = [item for item in module.items if item.kind == "named-metadata" and item.name != "!llvm.dbg.cu"]
     for node in (*lists, *module.nodes.values()):
         kind, entries = _entries(node)
         if kind:
             optional = [entry for entry in entries if kind != "DIExpression" and _is_optional(entry, kind, node)]
         elif all(re.fullmatch(r"!\d+|null", entry.text) for entry in entries):
-            optional = [entry for entry in entries if entry.text != node.name]
+            optional = [entry for entry in entries if entry.text != node.name and (node.kind == "node" or entries[1:])]
         else:
             optional = []  # a record, whose positions have meanings
         yield from (splice_item(node, entry._replace(text="")) for entry in optional)
-        if kind == "DIDerivedType":
-            base = next((entry for entry in entries if entry.text.startswith("baseType: !")), None)
-            yield from [splice_item(node, base._replace(text="baseType: null"))] if base else ()
+        for entry in entries if kind else ():
+            field, _, value = entry.text.partition(": ")
+            if value[:1] == '"' and field != "checksum":
+                yield splice_item(node, entry._replace(text=f'{field}: "a"'))
+            elif (kind, field) == ("DIDerivedType", "baseType"):
+                yield splice_item(node, entry._replace(text="baseType: null"))
 
 
 def _is_optional(entry: Splice, kind: str, node: Item) -> bool:

@@ -64,11 +64,8 @@ def undefined_to_arguments(function: Function, module: Module) -> Iterator[Edit]
 
 @function_edit
 def _defined(body: Body, line: Instruction, operand: Operand) -> None:
-    of = operand.type
-    if operand.role == "callee":
-        written = line.shape.bare_types[0].type
-        arguments = [argument.type for argument in line.values[1:]]
-        of = body.draft.module.pointer_to(written if written.kind == "function" else types.function_type(written, arguments, False))
+    called = line.called_type if operand.role == "callee" else None
+    of = body.draft.module.pointer_to(called) if called else operand.type
     body.splice(line, [operand.becomes(body.add_parameter(of))])
 
 
@@ -104,12 +101,11 @@ def zero_operands(function: Function, module: Module) -> Iterator[Edit]:
 def earlier_operands(function: Function, module: Module) -> Iterator[Edit]:
     """For one operand use zero or one, a parameter, or an operand of the instruction that defines it."""
     for line, operand in free_operands(function, module):
-        if operand.value[0] not in "%@" and operand.value[-1] not in ")]}>":
+        source = function.definitions.get(operand.value)
+        if not source and operand.value[0] != "@" and operand.value[-1] not in ")]}>":
             continue
         values = [] if operand.role in ("address", "callee") else [zero(operand.type)]
-        source = function.definitions.get(operand.value)
-        if source or not operand.is_local:
-            values += [p.name for p in function.header.parameters if p.type == operand.type][:2]
+        values += [p.name for p in function.header.parameters if p.type == operand.type][:2]
         if source and source.opcode != "phi":
             values += [other.value for other in source.values if other.type == operand.type and other.is_local]
         if operand.is_local and (unit := one(operand.type)) and len(function.users.get(operand.value, ())) == 1:
@@ -149,12 +145,14 @@ def constants(function: Function, module: Module) -> Iterator[Edit]:
         for position, operand in enumerate(line.values):
             if operand.role == "mask":
                 yield from (splice(line, change) for change in _simpler_masks(operand))
-            elif operand.role != "callee" and not line.is_annotation and not _selects_field(line, position, module):
+            elif operand.role != "callee" and not line.is_annotation and not _is_structural(line, position, module):
                 yield from (splice(line, change) for change in simpler_constants(operand))
 
 
-def _selects_field(line: Instruction, position: int, module: Module) -> bool:
+def _is_structural(line: Instruction, position: int, module: Module) -> bool:
     """Another field has another type, which later indices and typed pointers depend on."""
+    if line.callee.startswith("@llvm.") and line.values[position].value[0] == "@":
+        return True
     if line.opcode != "getelementptr" or not _must_be_constant(line, position, module):
         return False
     return module.pointers != "opaque" or position < len(line.values) - 1
@@ -173,7 +171,7 @@ def _simpler_masks(mask: Operand) -> Iterator[Splice]:
 def initializer_constants(module: Module, clues: Clues) -> Iterator[Edit]:
     """The same for the initializer of a variable that needs one."""
     for item in module.items:
-        if item.kind == "variable" and item.global_shape and item.global_shape.initializer:
+        if item.kind == "variable" and not item.name.startswith("@llvm.") and item.global_shape and item.global_shape.initializer:
             yield from (splice_item(item, change) for change in simpler_constants(item.global_shape.initializer))
 
 

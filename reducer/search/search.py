@@ -12,7 +12,8 @@ from reducer.passes.registry import Clues, Pass
 from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
 from reducer.search.judge import Judge
-from reducer.search.machine import Case, Machine, Trial
+from reducer.search.machine import Machine
+from reducer.search.state import Case, Trial
 from reducer.search.result import PassCounts, Result, Size
 from reducer.search.source import read_module
 from reducer.search.speculation import Speculation, Verdict, digest
@@ -119,7 +120,6 @@ class Search:
             self._take(best)
 
     def _take(self, case: Case) -> None:
-        self._best.edits.clear()
         self._best, self._rejections = case, 0
         if not self.judge.is_hang:
             self._trusted = case

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from oracles.failure import Failure
 from oracles.runners.loop import Loop, Task
-from reducer.search.machine import Machine, State, Trial
+from reducer.search.machine import Machine
+from reducer.search.state import State, Trial
 
 _BYTES_IN_FLIGHT = 32 << 20
 # Building a candidate from a large module holds up everything else, so first give the running test that long.
@@ -99,7 +100,7 @@ class Speculation:
 
     def _can_run_ahead(self, parent: _Node, outcome: bool) -> bool:
         assert isinstance(parent.step, Trial)
-        size = len((parent.step.candidate if outcome else parent.step.state.case).data)
+        size = len((parent.step.candidate if outcome else parent.step.state.best).data)
         awaited = self._running.get(self._root.digest)
         waited = time.monotonic() - awaited.started if awaited else 0.0
         in_flight = sum(running.size for running in self._running.values())

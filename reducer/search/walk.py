@@ -1,0 +1,84 @@
+"""Leave a local minimum by a bounded, seeded random walk.
+
+A step is a move sideways, a simplification, or one of each at once. Brittle bugs have wide plateaus, and an
+instruction that cannot go from one point of a plateau often can from another.
+"""
+
+import random
+from collections.abc import Sequence
+
+from reducer.ir.edit import apply_edits
+from reducer.ir.order import is_simpler, smells, token_count
+from reducer.passes.registry import Clues, Pass, Stage
+from reducer.search.state import Case, PassError, State, Trial, Walk
+
+_PATIENCE_EACH = 32  # tests for each instruction beyond the two that nearly any case needs
+_MAX_PATIENCE = 800
+_MAX_INSTRUCTIONS = 200  # among more, a random step is too unlikely to be the right one
+_MAX_DRAWS = 10_000
+_UNTESTED_COST = 0.1  # so that a walk with nowhere to go ends too
+_STAGE_SHARES = {Stage.ESCAPE: 0.4, Stage.POLISH: 0.15, Stage.STRUCTURE: 0.45}
+_PAIR_SHARE = 0.3
+_TOKEN_SLACK = 24
+_ODDS = 0.15
+
+
+class Walker:
+    def __init__(self, passes: Sequence[Pass], clues: Clues) -> None:
+        self._passes = passes
+        self._clues = clues
+        self._by_stage = {stage: [i for i, p in enumerate(passes) if p.stage == stage] for stage in _STAGE_SHARES}
+
+    def begin(self, state: State) -> State | None:
+        count = state.best.module.instruction_count
+        if count == state.walked_out_at or count > _MAX_INSTRUCTIONS or not self._by_stage[Stage.ESCAPE]:
+            return None
+        return state._replace(walk=Walk(state.best, _patience(count)))
+
+    def propose(self, state: State, walk: Walk) -> Trial | State:
+        if walk.patience <= 0 or state.draws > _MAX_DRAWS:
+            return state._replace(walk=None, walked_out_at=state.best.module.instruction_count)
+        chance = random.Random(state.draws)
+        state = state._replace(draws=state.draws + 1)
+        stage = chance.choices(list(_STAGE_SHARES), list(_STAGE_SHARES.values()))[0]
+        index, case = self._step(state, walk.at, stage, chance)
+        if stage != Stage.STRUCTURE and chance.random() < _PAIR_SHARE:
+            _, case = self._step(state, case, Stage.STRUCTURE, chance)
+        if index is not None and _is_in_bounds(case, walk.at, state.best):
+            return Trial(state, index, (), case, _ODDS)
+        return state._replace(walk=walk._replace(patience=walk.patience - _UNTESTED_COST))
+
+    def _step(self, state: State, case: Case, stage: Stage, chance: random.Random) -> tuple[int | None, Case]:
+        broken = dict(state.broken)
+        indices = [index for index in self._by_stage[stage] if self._passes[index].name not in broken]
+        while indices:
+            weights = [self._passes[index].promise if stage == Stage.ESCAPE else 1 for index in indices]
+            index = chance.choices(indices, weights)[0]
+            try:
+                if edits := case.edits(self._passes[index], self._clues):
+                    return index, Case(apply_edits(case.module, [chance.choice(edits)]))
+            except Exception as error:
+                raise PassError(self._passes[index]) from error
+            indices.remove(index)
+        return None, case
+
+    def after(self, trial: Trial, walk: Walk, accepted: bool) -> State:
+        state, candidate = trial.state, trial.candidate
+        if not accepted:
+            return state._replace(walk=walk._replace(patience=walk.patience - 1))
+        count = candidate.module.instruction_count
+        patience = _patience(count) if count < walk.at.module.instruction_count else walk.patience - 1
+        if is_simpler(candidate.module, state.best.module):
+            state = state._replace(best=candidate, changed=True)
+        return state._replace(walk=Walk(candidate, patience))
+
+
+def _patience(instructions: int) -> int:
+    return min(_PATIENCE_EACH * (instructions - 2), _MAX_PATIENCE)
+
+
+def _is_in_bounds(candidate: Case, current: Case, best: Case) -> bool:
+    new, old = candidate.module, current.module
+    if new.instruction_count > old.instruction_count or smells(new) > smells(old) or candidate.data == current.data:
+        return False
+    return new.instruction_count < old.instruction_count or token_count(new) <= token_count(best.module) + _TOKEN_SLACK

@@ -1,0 +1,40 @@
+"""Real tools for the tests."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+INPUTS = ROOT / "inputs"
+SAMPLES = Path(__file__).parent / "samples"
+REDUCE = str(Path(sys.executable).with_name("reduce"))
+
+
+def need(program):
+    """The program's name. Without it the test is skipped, or in CI fails."""
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("LLREDUCE_NO_SKIPS") else pytest.skip)(f"needs {program} on PATH")
+    return program
+
+
+def run(*argv, stdin=b"", **options):
+    return subprocess.run(list(map(str, argv)), input=stdin, capture_output=True, timeout=150, check=False, **options)
+
+
+def reduce(*arguments, **options):
+    """Run the command, which must never end in a traceback. `said` is all that it printed."""
+    done = run(REDUCE, *arguments, **options)
+    done.said = (done.stdout + done.stderr).decode(errors="replace")
+    assert "Traceback (most recent call last)" not in done.said, done.said
+    assert "fault in llreduce" not in done.said, done.said
+    return done
+
+
+def script(path, text):
+    path.write_text(text if text.startswith("#!") else f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
