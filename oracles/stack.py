@@ -28,7 +28,8 @@ class Frame(NamedTuple):
 
     @property
     def identity(self) -> str:
-        return bare_name(self.function) or f"{self.module}+{self.offset:#x}"
+        # An address in no module is debris on a smashed stack, and differs from run to run.
+        return bare_name(self.function) or (f"{self.module}+{self.offset:#x}" if self.module else "?")
 
     def is_same_place(self, other: "Frame") -> bool:
         """Compare frames of which one may be symbolised and the other not."""

@@ -111,7 +111,7 @@ def reuse_values(function: Function, module: Module) -> Iterator[Edit]:
 def _return_instead(body: Body, returned: Instruction, of: Type, value: str, replaced: Instruction | None) -> None:
     body.returns = of
     for line in body.function.instructions:
-        if line.opcode == "ret":
+        if line.opcode == "ret" or line is returned:
             chosen = value if line is returned else zero(of)
             body.rewrite(line, "ret void" if of == types.VOID else f"ret {of} {chosen}")
     if replaced:
@@ -121,19 +121,25 @@ def _return_instead(body: Body, returned: Instruction, of: Type, value: str, rep
 
 @function_pass(Stage.STRUCTURE, 1.5, alone=True, covers="instructions-to-return arguments-to-return")
 def return_values(function: Function, module: Module) -> Iterator[Edit]:
-    """Return a value instead of storing or passing it, return an earlier value, or return nothing."""
-    returned = next((line for line in reversed(function.instructions) if line.opcode == "ret"), None)
-    if not returned or "_kernel " in function.header.text or " sret" in function.header.text:
+    """Return a value instead of storing, passing or branching on it, return an earlier value, or return nothing."""
+    if "_kernel " in function.header.text or " sret" in function.header.text:
         return
-    if returned.values:
-        yield _return_instead(returned, types.VOID, "", None)
+    backwards = function.instructions[::-1]
+    for branch in [line for line in backwards if line.opcode in ("br", "switch") and line.values][:2]:
+        if branch.values[0].value in function.definitions:
+            yield _return_instead(branch, branch.values[0].type, branch.values[0].value, None)
+    returned = next((line for line in backwards if line.opcode == "ret"), None)
+    if not returned:
+        return
     sinks = [line for line in removable(function) if line.opcode in ("store", "call") and line.result not in function.users]
     feeding = [function.definitions[name] for name in returned.uses if name in function.definitions]
-    for line in [*feeding, *sinks[:4]]:
+    for line in [*sinks[:4], *feeding]:
         for operand in line.values:
             wanted = operand.role in ("value", "argument") or operand.value in function.definitions
             if wanted and line.is_removable and operand.type.can_be_argument and operand.role != "callee":
                 yield _return_instead(returned, operand.type, operand.value, line)
+    if returned.values:
+        yield _return_instead(returned, types.VOID, "", None)
 
 
 @function_pass(Stage.POLISH, 0.3, alone=True, covers="opcodes")

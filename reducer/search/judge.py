@@ -3,6 +3,7 @@
 import math
 import os
 from collections import deque
+from collections.abc import Awaitable, Callable
 
 from oracles.compiler import Command, Compiler, Embedded
 from oracles.errors import NotFailingError, ReduceError
@@ -25,7 +26,7 @@ _TEST_FLOOR_S = 15.0
 _MEMORY_FACTOR = 4
 _MEMORY_FLOOR = 1 << 30
 _ACCEPTED_MISS_RATE = 0.03
-_MAX_REPEATS = 100
+_MAX_REPEATS = 50
 _SNAPSHOT_WORTH_S = 0.5  # a snapshot saves about 10 ms a run, and checking it costs one run
 
 
@@ -39,12 +40,14 @@ class Judge:
         self.is_hang = self.target.failure.kind == "hang"
         self.repeats = 1
         """Runs that a candidate gets to show an intermittent failure."""
+        self.needed_hits = 1
+        """Times that it must show it, which keeps the search from drifting to cases that seldom fail."""
         self.best_seconds = baseline.outcome.seconds
-        self.hang_floor = _HANG_FLOOR_S
-        self.crash_floor = _CRASH_FLOOR_S
+        self._hang_floor = _HANG_FLOOR_S
+        self._crash_floor = _CRASH_FLOOR_S
         self._finished: deque[float] = deque(maxlen=6)
         self._programs = _stamps(compiler)
-        self._snapshot_is_proven = False
+        self._snapshot_is_proven = self._is_wary = False
         base = compiler if isinstance(compiler, Embedded | Command) else Embedded()
         self._must_compile: list[Compiler] = [*map(base.retargeted, bench.settings.ok_on), *bench.settings.ok_with]
         # llc and opt verify their input themselves, and know their own dialect better than llvmlite does.
@@ -64,15 +67,15 @@ class Judge:
             raise ReduceError(f"{self.compiler.describe()} changed on disk during the run, so its verdicts no longer agree")
 
     def expect_rate(self, rate: float) -> None:
-        needed = math.log(_ACCEPTED_MISS_RATE) / math.log(1 - min(rate, 0.7))
-        self.repeats = max(self.repeats, min(math.ceil(needed), _MAX_REPEATS))
+        runs = math.log(_ACCEPTED_MISS_RATE) / math.log(1 - min(rate, 0.7))
+        self.repeats = max(self.repeats, min(math.ceil(runs), _MAX_REPEATS))
 
     async def test(self, data: bytes) -> Verdict:
         if self._screens and not await self._passes_screen(data):
             return Verdict(False, invalid=True)
-        for _ in range(self.repeats):
-            verdict = await self.run_once(data, self._search_limits(data))
-            if verdict.interesting or verdict.invalid:
+        for _ in range(self.needed_hits):
+            verdict = await self.insist(data, self.recheck)
+            if not verdict.interesting:
                 break
         if verdict.interesting:
             for other in self._must_compile:
@@ -80,12 +83,22 @@ class Judge:
                     return Verdict(False)
         return verdict
 
+    async def insist(self, data: bytes, run: Callable[[bytes], Awaitable[Verdict]]) -> Verdict:
+        """Run as often as an intermittent failure needs."""
+        for _ in range(self.repeats):
+            verdict = await run(data)
+            if verdict.interesting or verdict.invalid:
+                break
+        return verdict
+
     async def prove(self, data: bytes) -> Verdict:
         """One run, started the ordinary way, with the whole timeout."""
         return await self.run_once(data, self._bench.full_limits(data, symbolize=self.target.symbolize))
 
     async def recheck(self, data: bytes) -> Verdict:
-        return await self.run_once(data, self._search_limits(data))
+        limits = self._search_limits(data)
+        is_input = data is self._baseline.data and not self.is_hang  # far slower than the best case, perhaps
+        return await (self.prove(data) if is_input else self.run_once(data, limits))
 
     async def run_once(self, data: bytes, limits: Limits) -> Verdict:
         if self._baseline.as_bitcode:
@@ -113,21 +126,17 @@ class Judge:
         self._screens = self._screen_reads_original
         return not self._screens
 
-    @property
-    def slowest_finish(self) -> float:
-        return max(self._finished, default=0.0)
-
     def _search_limits(self, data: bytes) -> Limits:
         full = self._bench.full_limits(data)
         if self.is_hang:
             usual = max(self._finished, default=0.02 + len(data) / 500_000)
-            seconds = max(_HANG_FACTOR * usual, self.hang_floor)
+            seconds = max(_HANG_FACTOR * usual, self._hang_floor)
         elif self.target.reading.is_test:
             seconds = self._bench.settings.timeout or _TEST_FLOOR_S + _TEST_FACTOR * self._baseline.outcome.seconds
         else:
-            seconds = self.crash_floor + _CRASH_FACTOR * self.best_seconds
+            seconds = self._crash_floor + _CRASH_FACTOR * self.best_seconds
         memory = max(_MEMORY_FLOOR, _MEMORY_FACTOR * self._baseline.outcome.memory)
-        fresh = isinstance(self.compiler, Command) and not self._snapshot_is_proven
+        fresh = self._is_wary or (isinstance(self.compiler, Command) and not self._snapshot_is_proven)
         return Limits(min(seconds, full.seconds), min(memory, full.memory), self.target.symbolize, fresh)
 
     @property
@@ -140,10 +149,17 @@ class Judge:
         runner = self._bench.runner(self.compiler)
         if isinstance(runner, CommandRunner) and await runner.take_snapshot():
             verdict = await self.run_once(failing, self._search_limits(failing)._replace(fresh=False))
-            self._snapshot_is_proven = verdict.interesting
+            self._snapshot_is_proven = verdict.interesting and not self._is_wary
 
-    def distrust_snapshot(self) -> None:
-        self._snapshot_is_proven = False
+    def grow_wary(self) -> None:
+        """After a wrong verdict: use ordinary runs only, give them more time, and want more evidence."""
+        self._snapshot_is_proven, self._is_wary = False, True
+        self.needed_hits += 1
+        self._crash_floor *= 4
+
+    def allow_for_slow_compiles(self) -> None:
+        """After a case that was taken for a hang finished."""
+        self._hang_floor = max(4 * self._hang_floor, 2 * max(self._finished, default=0.0))
 
 
 def _stamps(compiler: Compiler) -> list[tuple[int, int]]:

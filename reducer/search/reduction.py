@@ -32,17 +32,18 @@ def reduce_case(
     name: str = "the input",
     on_best: Callable[[bytes], None] = lambda data: None,
     on_progress: Callable[[Progress], None] = lambda progress: None,
-    known: Baseline | None = None,
+    cores: Callable[[], int] | None = None,
 ) -> Result:
     """Reduce `source`, which is text or bitcode.
 
-    `on_best` gets each better case that was seen to fail. `known` is an earlier look at this input, which then
-    need not be run again. Raises NotFailingError, ReduceError, or on Ctrl-C Interrupted with the best result.
+    `on_best` gets each better case that was seen to fail. `cores`, if given, is asked now and then how many
+    tests may run at once. Raises NotFailingError, ReduceError, or on Ctrl-C Interrupted with the best result.
     """
     with Bench(settings) as bench:
         reduction = _Reduction(bench, source, name, on_best, on_progress)
+        reduction.cores = cores
         try:
-            return reduction.run(known)
+            return reduction.run()
         except KeyboardInterrupt:
             if not reduction.search or reduction.search.provisional:
                 raise
@@ -64,9 +65,10 @@ class _Reduction:
         self._parsed: tuple[bytes, Module] | None = None
         self._notes: list[str] = []
         self.search: Search | None = None
+        self.cores: Callable[[], int] | None = None
 
-    def run(self, known: Baseline | None) -> Result:
-        baseline = known or self._find_failure()
+    def run(self) -> Result:
+        baseline = self._find_failure()
         search = self.search = self.search or self._new_search(baseline)
         search.provisional = False
         self._bench.loop.run(search.judge.check_other_compilers(self._name))
@@ -101,7 +103,7 @@ class _Reduction:
                 raise explain(bench, self._oracle, misses, self._name)
             seen = again
             self.search = self._new_search(seen)
-            self.search.measure_rate()
+            bench.loop.run(self.search.auditor.measure_input(missed=True))
         if not isinstance(seen.compiler, Embedded) and isinstance(bench.settings.compiler or Embedded(), Embedded):
             self._notes.append(f"the embedded LLVM does not show the failure; took {seen.compiler.describe()}")
         return seen
@@ -194,6 +196,8 @@ class _Reduction:
             self._reported = now
             size, doing = (self.search.size, self.search.pass_name) if self.search else (len(self._source), "first run")
             self._on_progress(Progress(now - self._started, self._bench.tests, size, doing))
+            if self.search and self.cores:
+                self.search.use_jobs(self.cores())
         limit = self._bench.settings.time_limit
         return not limit or now - self._started < limit
 
