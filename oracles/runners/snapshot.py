@@ -100,10 +100,11 @@ def _end(pid: int) -> None:
 async def _blocks_in_open(pid: int) -> bool:
     meter = Meter(pid)
     while meter.seconds < _START_UP_S and meter.asleep < 0.1:
-        await pause((), 0.003)
+        await pause((), 0.002)
         meter.read()
+        # The call shows only while the process sleeps, and a slow disk is not the sleep that we wait for.
         call = Path(f"/proc/{pid}/syscall").read_text().split()[0]
-        if call in (str(_OPEN), str(_OPENAT)) and meter.asleep:
+        if call in (str(_OPEN), str(_OPENAT)) and meter.is_asleep:
             return True
         if call == "-1" and os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             break  # it ended without opening the file, so it reads stdin

@@ -45,17 +45,14 @@ class Meter:
     def __init__(self, pid: int, cpu_before: float = 0.0) -> None:
         self._pid = pid
         self._cpu = self._cpu_before = cpu_before
-        self._asleep = 0.0
+        self.asleep = 0.0
         self._read_at = time.monotonic()
         self.memory = 0
-
-    @property
-    def asleep(self) -> float:
-        return self._asleep
+        self.is_asleep = False
 
     @property
     def seconds(self) -> float:
-        return self._cpu - self._cpu_before + self._asleep
+        return self._cpu - self._cpu_before + self.asleep
 
     def read(self) -> None:
         cpu, memory, runnable = 0.0, 0, False
@@ -68,6 +65,7 @@ class Meter:
         now = time.monotonic()
         elapsed, self._read_at = now - self._read_at, now
         if not runnable and cpu - self._cpu < elapsed / 100:
-            self._asleep += elapsed
+            self.asleep += elapsed
+        self.is_asleep = not runnable
         self._cpu = max(cpu, self._cpu)
         self.memory = max(memory, self.memory)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from reducer.ir import types
 from reducer.ir.body import Body
 from reducer.ir.function import Function
-from reducer.ir.header import LINKAGES, Header
+from reducer.ir.header import LINKAGES
 from reducer.ir.instruction import Instruction
 from reducer.ir.item import Item
 from reducer.ir.module import BLOCK_ADDRESS, Module
@@ -101,7 +101,7 @@ class Draft:
 
     def _after_signature_change(self, item: Item, callee: Body) -> Item:
         name = callee.function.name
-        if name not in item.references and not (item.name == name and item.text.count(name) > 1):
+        if item.text.count(name) <= (item.name == name):
             return item
         if isinstance(item, Function) and any(line.callee == name for line in item.instructions):
             caller = Body(item, self)
@@ -122,6 +122,8 @@ class Draft:
         swept = self.swept or not self.module.unused
         optional = {item.name: item for item in items if swept and item.is_optional}
         pending = [item for item in items if item.name not in optional and item.kind != "use-list-order"]
+        if not optional and not any("!" in item.text for item in pending):
+            pending.clear()  # there is nothing to reach
         reached: set[str] = set()
         nodes: dict[str, Item] = {}
         while pending:
@@ -184,20 +186,21 @@ def _declaration_of(item: Item) -> Item:
         return item
     of = shape.written_type.type
     if of.kind == "function":
-        header = Header(f"declare {of.members[0]} {item.name}{of.text[len(of.members[0].text) + 1 :]}")
-        return Function(item.name, header.text, None, ())
+        result = of.members[0].text
+        return Function(item.name, f"declare {result} {item.name}{of.text[len(result) + 1 :]}", None, ())
     kept = "".join(item.text[e.start : e.end] for e in shape.extras if e.word in ("thread_local", "addrspace"))
     return Item("variable", item.name, f"{item.name} = external{kept} global {of}")
 
 
 def _mend_aliases(items: list[Item]) -> list[Item]:
     """An alias or an ifunc must point to a definition."""
-    while True:
+    while any(item.kind == "alias" for item in items):
         external = {item.name for item in items if item.is_external}
         stale = {item for item in items if item.kind == "alias" and item.global_shape and item.references & external}
         if not stale:
-            return items
+            break
         items = [_declaration_of(item) if item in stale else item for item in items]
+    return items
 
 
 def _mend_block_addresses(items: list[Item]) -> list[Item]:

@@ -32,7 +32,7 @@ class Function(Item):
 
     @lazy
     def header(self) -> Header:
-        header = Header(tidy(self._header_text))
+        header = Header(tidy(self._header_text), self.name)
         if self.kind == "declaration" or all(parameter.name for parameter in header.parameters):
             return header
         parameters, number = [], 0
@@ -87,6 +87,10 @@ class Function(Item):
     def unreachable(self) -> frozenset[str]:
         return frozenset(self.successors) - set(cfg.reverse_postorder(self.successors, self.blocks[0].label))
 
+    @lazy
+    def smells(self) -> int:
+        return sum(len(line.smells) for line in self.instructions)
+
     @property
     def has_funclets(self) -> bool:
         return any(line.opcode in ("catchswitch", "cleanuppad") for line in self.instructions)
@@ -99,10 +103,16 @@ class Function(Item):
         return next((operand.type for operand in operands if operand.value == name and operand.role != "callee"), None)
 
     @lazy
+    def numbered(self) -> list[str]:
+        """The names that are numbers, in order."""
+        results = [name for label, lines in self.blocks for name in (label, *(line.result for line in lines))]
+        parameters = self.header.parameters if re.search(r"%\d", self.header.text) else ()
+        return [name for name in (*(parameter.name for parameter in parameters), *results) if name[1:].isdecimal()]
+
+    @lazy
     def numbering(self) -> dict[str, str]:
         """The new names of numbered values whose numbers have gaps, which LLVM before 18 refuses."""
-        numbered = [name for name in self.names if is_numbered(name)]
-        return {name: f"%{number}" for number, name in enumerate(numbered) if name != f"%{number}"}
+        return {name: f"%{number}" for number, name in enumerate(self.numbered) if name != f"%{number}"}
 
     @property
     def is_verbatim(self) -> bool:
@@ -145,7 +155,7 @@ class Function(Item):
             return line if text == line.text else Instruction(text)
 
         blocks = [Block(label, tuple(map(changed, instructions))) for label, instructions in self.blocks]
-        return self.rebuilt(Header(change(self.header.text)), blocks, self.cuts)
+        return self.rebuilt(Header(change(self.header.text), change(self.name)), blocks, self.cuts)
 
     @property
     def instruction_count(self) -> int:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reducer.ir import types
-from reducer.ir.reader import Reader
-from reducer.ir.text import Line, Splice, spliced
+from reducer.ir.reader import Extra, Reader, TypeSpan
+from reducer.ir.text import Line, Splice, lazy, spliced
 from reducer.ir.types import Type
 
 LINKAGES = frozenset(
@@ -31,37 +31,46 @@ class Parameter(NamedTuple):
         return f"{self.type}{self.attributes} {self.name}".rstrip(" ")
 
 
+class _Parts(NamedTuple):
+    returns: TypeSpan
+    parameters: tuple[Parameter, ...]
+    variadic: bool
+    parameter_list: Splice
+    extras: tuple[Extra, ...]
+
+
 class Header(Line):
-    def __init__(self, text: str) -> None:
+    """Parsed only when asked: most edited headers belong to candidates that are printed once and thrown away."""
+
+    def __init__(self, text: str, name: str) -> None:
         self.text = text
-        reader = Reader(text)
-        reader.take()
-        reader.extras_before_type("attribute")
-        self.returns = reader.type_span()
-        self.name = reader.take()
-        reader.expect("(")
-        list_start = reader.last_end
-        parameters = []
-        while reader.peek() not in (")", "..."):
-            written = reader.type_span()
-            while reader.peek()[:1] not in (",", ")", "%"):
-                reader.extra("attribute")
-            attributes = text[written.end : reader.last_end]
-            name = reader.take() if reader.peek()[0] == "%" else ""
-            parameters.append(Parameter(written.type, name, attributes, written.start))
-            reader.skip(",")
-        self.parameters = tuple(parameters)
-        self.variadic = reader.skip("...")
-        self.parameter_list = Splice(list_start, reader.next_start)
-        reader.expect(")")
-        while reader.peek():
-            reader.extra("attribute")
-        self.extras = tuple(
-            extra._replace(kind="property") if extra.word in _PROPERTIES or extra.word.endswith("cc") else extra
-            for extra in reader.extras
-        )
+        self.name = name
+
+    @lazy
+    def _parts(self) -> _Parts:
+        return _read_parts(self.text)
 
     @property
+    def returns(self) -> TypeSpan:
+        return self._parts.returns
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self._parts.parameters
+
+    @property
+    def variadic(self) -> bool:
+        return self._parts.variadic
+
+    @property
+    def parameter_list(self) -> Splice:
+        return self._parts.parameter_list
+
+    @property
+    def extras(self) -> tuple[Extra, ...]:
+        return self._parts.extras
+
+    @lazy
     def type(self) -> Type:
         return types.function_type(self.returns.type, [parameter.type for parameter in self.parameters], self.variadic)
 
@@ -70,4 +79,32 @@ class Header(Line):
         splices = [self.parameter_list._replace(text=listed), Splice(*self.returns[1:], returns.text)]
         if returns != self.returns.type:  # `noundef` or `zeroext` may not suit the new type
             splices += [e.removal for e in self.extras if e.kind == "attribute" and e.end <= self.returns.start]
-        return Header(spliced(self.text, splices))
+        return Header(spliced(self.text, splices), self.name)
+
+
+def _read_parts(text: str) -> _Parts:
+    reader = Reader(text)
+    reader.take()
+    reader.extras_before_type("attribute")
+    returns = reader.type_span()
+    reader.take()
+    reader.expect("(")
+    list_start = reader.last_end
+    parameters = []
+    while reader.peek() not in (")", "..."):
+        written = reader.type_span()
+        while reader.peek()[:1] not in (",", ")", "%"):
+            reader.extra("attribute")
+        attributes = text[written.end : reader.last_end]
+        parameters.append(Parameter(written.type, reader.take() if reader.peek()[0] == "%" else "", attributes, written.start))
+        reader.skip(",")
+    variadic = reader.skip("...")
+    parameter_list = Splice(list_start, reader.next_start)
+    reader.expect(")")
+    while reader.peek():
+        reader.extra("attribute")
+    extras = tuple(
+        extra._replace(kind="property") if extra.word in _PROPERTIES or extra.word.endswith("cc") else extra
+        for extra in reader.extras
+    )
+    return _Parts(returns, tuple(parameters), variadic, parameter_list, extras)

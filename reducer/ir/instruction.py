@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Container, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from reducer.ir import types
 from reducer.ir.reader import BINARY, CASTS, COMPARISONS, Extra, Operand, Reader, Role, TypeSpan
-from reducer.ir.text import LOCAL, NAME, STRING, IRSyntaxError, Line, Splice, lazy, renamed, spliced
+from reducer.ir.text import LOCAL, NAME, STRING, TOKEN, IRSyntaxError, Line, Splice, lazy, renamed, spliced
 from reducer.ir.types import Type
 
 CALLS = frozenset({"call", "invoke", "callbr"})
@@ -18,6 +19,7 @@ PADS = frozenset({"landingpad", "catchswitch", "catchpad", "cleanuppad"})
 USE_LIST_ORDER = "uselistorder"
 ORDERINGS = frozenset({"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"})
 
+_CACHED_LENGTH = 1000
 _HEAD = re.compile(rf"(?:(%{NAME}) ?= ?)?(?:(?:tail|musttail|notail) )?(#?[\w.]*)", re.A)
 _CALLEE = re.compile(rf"(@{NAME}) ?\(|{STRING}", re.A)
 _REQUIRED = ORDERINGS | {"to", "unwind", "caller", "atomic", "cleanup", "catch", "filter"}
@@ -89,10 +91,14 @@ class Instruction(Line):
 
     @lazy
     def shape(self) -> Shape:
-        try:
-            return _read_shape(self)
-        except IRSyntaxError:
-            return Shape()  # it can still be kept or deleted
+        return _shape_of(self.text) if len(self.text) < _CACHED_LENGTH else _shape_of.__wrapped__(self.text)
+
+    @lazy
+    def smells(self) -> tuple[Operand, ...]:
+        """The operands that reviewers send back: `undef`, and a null or poison address, callee or condition."""
+        if self.is_debug or not ("undef" in self.text or "null" in self.text or "poison" in self.text):
+            return ()
+        return tuple(filter(_is_smell, self.values))
 
     @property
     def operands(self) -> tuple[Operand, ...]:
@@ -167,6 +173,21 @@ class Instruction(Line):
         splices = [operand.becomes(names[operand.value]) for operand in self.operands if operand.value in names]
         splices.append(Splice(0, len(self.result), names.get(self.result, self.result)))
         return Instruction(spliced(self.text, splices))
+
+
+def _is_smell(operand: Operand) -> bool:
+    if operand.role in ("address", "callee", "condition") and operand.value in ("null", "poison"):
+        return True
+    return "undef" in operand.value and "undef" in TOKEN.findall(operand.value)
+
+
+@lru_cache(maxsize=2048)
+def _shape_of(text: str) -> Shape:
+    """The search tries the same few edits again and again, on modules that differ elsewhere."""
+    try:
+        return _read_shape(Instruction(text))
+    except IRSyntaxError:
+        return Shape()  # it can still be kept or deleted
 
 
 def _read_shape(instruction: Instruction) -> Shape:

@@ -73,7 +73,7 @@ class Item(Line):
     @lazy
     def is_external(self) -> bool:
         """It only declares a global."""
-        linkage = self.text[len(self.name) : len(self.name) + 20].lstrip(" =")
+        linkage = self.text[len(self.name) : len(self.name) + 20].lstrip(" =") if self.kind == "variable" else ""
         return self.kind == "declaration" or linkage.startswith(("external ", "extern_weak "))
 
     @property

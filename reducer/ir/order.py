@@ -1,18 +1,17 @@
 """What "simpler" means. The order is well founded, so a search that follows it ends."""
 
 import re
+from functools import lru_cache
 
 from reducer.ir.function import Function
-from reducer.ir.instruction import Instruction
 from reducer.ir.module import Module
 from reducer.ir.reader import FLOAT_OPERATORS, INTEGER_OPERATORS
 from reducer.ir.text import STRING, TOKEN, Line
 from reducer.ir.types import FLOATS
 
 _LARGE = 64_000
-_FIELD_BITS = 48
-_SMELLS, _INSTRUCTIONS, _BLOCKS, _TOKENS, _TYPES, _WORDS = (1 << _FIELD_BITS * place for place in range(5, -1, -1))
-_UNDEFINED = ("null", "poison", "undef")
+_FIELD_BITS = 64
+_TOKENS, _TYPES = 1 << 2 * _FIELD_BITS, 1 << _FIELD_BITS
 
 # Every other word ranks after these, and a longer literal after a shorter one.
 _ZEROS = ("0", "false", "null", *(spelling[2] for spelling in FLOATS.values()))
@@ -41,7 +40,7 @@ def is_simpler(first: Module, second: Module) -> bool:
 
     Names play no part.
     """
-    for measure in (_items_length, _nodes_length, _definitions, _weight, _lateness):
+    for measure in (_items_length, _nodes_length, _definitions, smells, _instructions, _blocks, _weight, _lateness):
         if difference := measure(first) - measure(second):
             return difference < 0
     return False
@@ -59,29 +58,34 @@ def _definitions(module: Module) -> int:
     return len(module.functions)
 
 
-def _weight(module: Module) -> int:
-    return sum(map(_line_weight, (*module.items, *module.nodes.values())))
-
-
 def smells(module: Module) -> int:
-    return _weight(module) // _SMELLS
+    return sum(function.smells for function in module.functions)
+
+
+def _instructions(module: Module) -> int:
+    return sum(len(function.instructions) for function in module.functions)
+
+
+def _blocks(module: Module) -> int:
+    return sum(len(function.blocks) for function in module.functions)
 
 
 def token_count(module: Module) -> int:
-    return _weight(module) % _BLOCKS // _TOKENS
+    return _weight(module) // _TOKENS
+
+
+def _weight(module: Module) -> int:
+    """Tokens, the sizes of types and the ranks of words, as the digits of one number."""
+    return sum(map(_line_weight, (*module.items, *module.nodes.values())))
 
 
 def _line_weight(line: Line) -> int:
     if line.weight is None:
-        if isinstance(line, Function):
-            line.weight = sum(map(_line_weight, (line.header, *line.instructions))) + len(line.blocks) * _BLOCKS
-        else:
-            line.weight = _text_weight(line.text)
-        if isinstance(line, Instruction):
-            line.weight += _INSTRUCTIONS + smell_count(line) * _SMELLS
+        line.weight = sum(map(_line_weight, (line.header, *line.instructions))) if isinstance(line, Function) else _text_weight(line.text)
     return line.weight
 
 
+@lru_cache(maxsize=4096)
 def _text_weight(text: str) -> int:
     tokens = TOKEN.findall(text)
     sizes = words = 0
@@ -96,15 +100,7 @@ def _text_weight(text: str) -> int:
             words += 1 + len(token)
         else:
             words += _OTHER_WORD + (token[0] == "@")
-    return len(tokens) * _TOKENS + sizes * _TYPES + words * _WORDS
-
-
-def smell_count(instruction: Instruction) -> int:
-    text = instruction.text
-    if instruction.is_debug or not any(word in text for word in _UNDEFINED):
-        return 0
-    critical = (operand for operand in instruction.operands if operand.role in ("address", "callee", "condition"))
-    return TOKEN.findall(text).count("undef") + sum(operand.value in ("null", "poison") for operand in critical)
+    return len(tokens) * _TOKENS + sizes * _TYPES + words
 
 
 def _lateness(module: Module) -> int:

@@ -198,7 +198,7 @@ def _header(body: Body) -> Header:
     original = header = body.function.header
     parameters: list[Parameter] = body.parameters
     if original in body.splices:
-        header = Header(spliced(original.text, body.splices[original]))
+        header = Header(spliced(original.text, body.splices[original]), original.name)
         edited = {old.start: new for old, new in zip(original.parameters, header.parameters, strict=True)}
         parameters = [p._replace(attributes=edited[p.start].attributes) if p.start in edited else p for p in parameters]
     if (tuple(body.parameters), body.returns, body.variadic) == (original.parameters, original.returns.type, original.variadic):
@@ -229,11 +229,10 @@ def _drop_stale(body: Body, header: Header) -> None:
         return not line.is_annotation or gone.isdisjoint(line.uses)
 
     _keep_only(body, holds)
-    same_signature = header.type == body.function.header.type
     for instructions in body.blocks.values():
         for position, line in enumerate(instructions):
             if line.text.startswith("musttail ", line.start):
                 following = instructions[position + 1]
                 returned = following.opcode == "ret" and all(o.value == line.result for o in following.operands)
-                if not (same_signature and returned):
+                if not (header.type == body.function.header.type and returned):
                     instructions[position] = Instruction(spliced(line.text, [Splice(line.start, line.opcode_start)]))

@@ -22,6 +22,7 @@ COMBINED = {
     "straighten": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
     "suspects": {"cut-instructions"},
 }
+_FEW_NUMBERS = 30
 # Machine opcodes that are not spelled like the IR that they come from.
 _SOURCES = {
     "setcc": ("icmp", "fcmp"),
@@ -67,6 +68,22 @@ def focus(module: Module, clues: Clues) -> Iterator[Edit]:
         callees = [name for name in function.references if isinstance(module.index.get(name), Function)]
         alone = frozenset([function.name])
         yield from (_focus(alone, 2), _focus(alone, 1), _focus(alone, 0), _focus(alone.union(callees), 1))
+
+
+@module_edit
+def _name_values(draft: Draft) -> None:
+    module = draft.module
+    for function in module.functions:
+        body = draft.body(function.name)
+        numbered = (name for name in function.numbered if (function.name, name) not in module.addressed_blocks)
+        body.names = {name: body.fresh_name(f"n{name[1:]}") for name in numbered}
+
+
+@module_pass(Stage.GUESS, 0.5, alone=True, neutral=True)
+def name_values(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Give numbered values names, which spares renumbering them in every later candidate."""
+    if sum(len(function.numbered) for function in module.functions) > _FEW_NUMBERS:
+        yield _name_values()
 
 
 @function_edit

@@ -49,17 +49,12 @@ def to_argument(body: Body, line: Instruction, operand: Operand) -> None:
     body.dead_values = "prune"
 
 
-def _is_smell(operand: Operand) -> bool:
-    critical = operand.role in ("address", "callee", "condition")
-    return "undef" in operand.value or (critical and operand.value in ("null", "poison"))
-
-
 @function_pass(Stage.STRUCTURE, 0.7, covers="operands-to-args")
 def undefined_to_arguments(function: Function, module: Module) -> Iterator[Edit]:
     """Use an argument for `undef`, and for a null or poison address, callee or branch condition."""
     for line in function.instructions:
         if " asm " not in line.text and not line.is_annotation:
-            yield from (_defined(line, o) for o in line.values if o.role != "mask" and o.type.can_be_argument and _is_smell(o))
+            yield from (_defined(line, o) for o in line.smells if o.role != "mask" and o.type.can_be_argument)
 
 
 @function_edit
@@ -73,10 +68,10 @@ def _defined(body: Body, line: Instruction, operand: Operand) -> None:
 def undefined_to_globals(function: Function, module: Module) -> Iterator[Edit]:
     """Where an argument will not do, use poison for `undef`, and a global for a null address."""
     for line in function.instructions:
-        for operand in line.values:
-            if "undef" in operand.value and not operand.is_local and operand.value[0] != "@":
+        for operand in line.smells:
+            if "undef" in operand.value:
                 yield splice(line, operand.becomes(operand.value.replace("undef", "poison")))
-            if operand.role == "address" and _is_smell(operand) and not operand.type.size:
+            if operand.role == "address" and not operand.type.size:
                 yield _to_global(line, operand)
 
 

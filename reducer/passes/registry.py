@@ -22,7 +22,7 @@ class Stage(IntEnum):
     ESCAPE = 5
     """Steps sideways, kept only if they lead somewhere simpler."""
     FINISH = 6
-    """Changes of name and order, which need not make the module simpler."""
+    """The last word on names and order."""
 
 
 class Clues(NamedTuple):
@@ -46,6 +46,8 @@ class Pass(NamedTuple):
     """About how many instructions its first test removes. Within a stage, the most promising pass goes first."""
     alone: bool
     """Its edits are alternatives to each other, or seldom work, so they are not tried in chunks."""
+    neutral: bool
+    """Its edits change names or order, and are made once, though they make nothing simpler."""
     covers: tuple[str, ...]
     """The llvm-reduce passes whose work it does."""
     edits: ModuleLister
@@ -55,12 +57,12 @@ REGISTERED: list[Pass] = []
 
 
 def module_pass(
-    stage: Stage, promise: float = 1, *, alone: bool = False, covers: str = ""
+    stage: Stage, promise: float = 1, *, alone: bool = False, neutral: bool = False, covers: str = ""
 ) -> Callable[[ModuleLister], ModuleLister]:
     def register(lister: ModuleLister) -> ModuleLister:
         summary = " ".join((lister.__doc__ or "").partition("\n\n")[0].split())
         name = lister.__name__.replace("_", "-")
-        REGISTERED.append(Pass(name, summary, stage, promise, alone, tuple(covers.split()), lister))
+        REGISTERED.append(Pass(name, summary, stage, promise, alone, neutral or stage == Stage.FINISH, tuple(covers.split()), lister))
         return lister
 
     return register

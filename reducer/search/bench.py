@@ -9,7 +9,8 @@ from oracles.compiler import Compiler
 from oracles.errors import ReduceError
 from oracles.outcome import Limits, Outcome
 from oracles.runners import Runner
-from oracles.runners.loop import Loop
+from oracles.runners.command import CommandRunner
+from oracles.runners.loop import Loop, Task
 from oracles.runners.scratch import Scratch
 from reducer.search.settings import Settings
 
@@ -23,6 +24,7 @@ class Bench:
         self.loop = Loop()
         self.tests = 0
         self._runners: dict[Compiler, Runner] = {}
+        self._snapshots: dict[Compiler, Task[bool]] = {}
         self._pools: dict[str, WorkerPool] = {}
         self._resources = ExitStack()
 
@@ -45,6 +47,13 @@ class Bench:
             self._runners[compiler] = compiler.open(self.scratch, self.settings.job_count)
             self._resources.callback(self._runners[compiler].close)
         return self._runners[compiler]
+
+    def snapshot(self, compiler: Compiler) -> Task[bool] | None:
+        """The taking of a snapshot of an llc or opt, which is started on the first call."""
+        runner = self.runner(compiler)
+        if compiler not in self._snapshots and isinstance(runner, CommandRunner) and getattr(compiler, "tool", ""):
+            self._snapshots[compiler] = self.loop.start(runner.take_snapshot())
+        return self._snapshots.get(compiler)
 
     def full_limits(self, data: bytes, *, symbolize: bool = False) -> Limits:
         """For a run that is started the ordinary way and gets the whole timeout."""

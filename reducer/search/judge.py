@@ -9,7 +9,6 @@ from oracles.compiler import Command, Compiler, Embedded
 from oracles.errors import NotFailingError, ReduceError
 from oracles.outcome import Limits
 from oracles.reader import BROKEN_IR
-from oracles.runners.command import CommandRunner
 from oracles.target import Target
 from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
@@ -27,7 +26,7 @@ _MEMORY_FACTOR = 4
 _MEMORY_FLOOR = 1 << 30
 _ACCEPTED_MISS_RATE = 0.03
 _MAX_REPEATS = 50
-_SNAPSHOT_WORTH_S = 0.5  # a snapshot saves about 10 ms a run, and checking it costs one run
+_SNAPSHOT_WORTH_S = 0.15  # a snapshot saves about 10 ms a run, and checking it costs one run
 
 
 class Judge:
@@ -47,7 +46,7 @@ class Judge:
         self._crash_floor = _CRASH_FLOOR_S
         self._finished: deque[float] = deque(maxlen=6)
         self._programs = _stamps(compiler)
-        self._snapshot_is_proven = self._is_wary = False
+        self._snapshot_is_checked = self._snapshot_is_proven = self._is_wary = False
         base = compiler if isinstance(compiler, Embedded | Command) else Embedded()
         self._must_compile: list[Compiler] = [*map(base.retargeted, bench.settings.ok_on), *bench.settings.ok_with]
         # llc and opt verify their input themselves, and know their own dialect better than llvmlite does.
@@ -139,16 +138,16 @@ class Judge:
         fresh = self._is_wary or (isinstance(self.compiler, Command) and not self._snapshot_is_proven)
         return Limits(min(seconds, full.seconds), min(memory, full.memory), self.target.symbolize, fresh)
 
-    @property
-    def wants_snapshot(self) -> bool:
-        cheap = self.is_hang or self.best_seconds < _SNAPSHOT_WORTH_S
-        return isinstance(self.compiler, Command) and bool(self.compiler.tool) and cheap and not self.target.symbolize
-
-    async def adopt_snapshot(self, failing: bytes) -> None:
+    def consider_snapshot(self, failing: bytes) -> None:
         """Switch to runs from a snapshot, if one shows the failure just as the ordinary run of these bytes did."""
-        runner = self._bench.runner(self.compiler)
-        if isinstance(runner, CommandRunner) and await runner.take_snapshot():
-            verdict = await self.run_once(failing, self._search_limits(failing)._replace(fresh=False))
+        cheap = self.is_hang or self.best_seconds < _SNAPSHOT_WORTH_S
+        if self._snapshot_is_checked or not cheap or self.target.symbolize:
+            return
+        taking = self._bench.snapshot(self.compiler)
+        if not taking or taking.done:
+            self._snapshot_is_checked = True
+        if taking and taking.done and taking.result:
+            verdict = self._bench.loop.run(self.run_once(failing, self._search_limits(failing)._replace(fresh=False)))
             self._snapshot_is_proven = verdict.interesting and not self._is_wary
 
     def grow_wary(self) -> None:

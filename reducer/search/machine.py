@@ -77,7 +77,7 @@ class Machine:
         cursor = _positioned(cursor, len(untried), entry.alone)
         edits = untried[cursor.position : cursor.position + cursor.chunk]
         candidate = Case(apply_edits(case.module, edits))
-        if candidate.data != case.data if entry.stage == Stage.FINISH else is_simpler(candidate.module, case.module):
+        if candidate.data != case.data if entry.neutral else is_simpler(candidate.module, case.module):
             return Trial(state.with_cursor(index, cursor), index, edits, candidate, cursor.odds)
         return state.with_cursor(index, _passed(cursor, edits))
 
@@ -91,7 +91,7 @@ class Machine:
             score=cursor.score * _DECAY + max(removed, _MINOR_GAIN) * accepted * (1 - _DECAY),
             odds=cursor.odds * _DECAY + accepted * (1 - _DECAY),
         )
-        if not accepted or stage == Stage.FINISH:
+        if not accepted or self.passes[index].neutral:
             return state.with_cursor(index, _passed(cursor, edits))._replace(best=candidate if accepted else state.best)
         streak = (cursor.streak + 1) % _GROWTH_STREAK
         state = state.with_cursor(index, cursor._replace(streak=streak, chunk=cursor.chunk * (1 if streak else 2)))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from oracles.compiler import Compiler, Embedded, Script
@@ -17,6 +18,7 @@ from reducer.search.settings import Settings
 from reducer.search.source import assembled, clean_text, disassembled, read_module
 
 if TYPE_CHECKING:
+    from reducer.passes.registry import Pass
     from reducer.search.search import Search
 
 # A first run that lasts longer than this may be a hang, so the search starts on that guess while it goes on.
@@ -125,7 +127,10 @@ class _Reduction:
         bench = self._bench
         limits = bench.full_limits(text)
         look = bench.loop.start(observe(bench, self._oracle, compiler, text, limits))
-        self._module(text)  # while the compiler runs
+        # All this is done while the compiler runs.
+        bench.snapshot(compiler)
+        self._module(text)
+        _ = self._passes
         patience = _PEEK_S + len(text) / _PEEK_BYTES_PER_SECOND
         may_overlap = self._oracle.allows("hang") and bench.settings.job_count > 1 and not bench.settings.has_test
         guess = None
@@ -178,16 +183,19 @@ class _Reduction:
             self._parsed = text, read_module(text)
         return self._parsed[1]
 
-    def _new_search(self, baseline: Baseline) -> "Search":
+    @cached_property
+    def _passes(self) -> "tuple[Pass, ...]":
         from reducer.passes import select_passes
-        from reducer.search.search import Search
 
-        settings = self._bench.settings
         try:
-            passes = select_passes(settings.passes, settings.skip_passes)
+            return select_passes(self._bench.settings.passes, self._bench.settings.skip_passes)
         except LookupError as error:
             raise ReduceError(error.args[0]) from None
-        return Search(self._bench, baseline, self._module(baseline.data), passes, self._started)
+
+    def _new_search(self, baseline: Baseline) -> "Search":
+        from reducer.search.search import Search
+
+        return Search(self._bench, baseline, self._module(baseline.data), self._passes, self._started)
 
     def _keep_going(self) -> bool:
         now = time.monotonic()

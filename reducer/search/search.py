@@ -42,7 +42,6 @@ class Search:
         self.auditor = Auditor(judge, baseline.data)
         self._most_jobs = sys.maxsize
         self._check: tuple[Case, Task[bool], bool] | None = None
-        self._snapshot: Task[None] | None = None
         self._rejections = 0
         self._control_at = _EARLY_CONTROL
         self._confirmed: Case | None = None
@@ -125,8 +124,7 @@ class Search:
 
     def _start_side_work(self) -> None:
         judge, data = self.judge, self._best.data
-        if not self._snapshot and judge.wants_snapshot:
-            self._snapshot = self._bench.loop.start(judge.adopt_snapshot(data))
+        judge.consider_snapshot(data)
         if self._check or self.provisional:
             return
         if judge.is_hang:
