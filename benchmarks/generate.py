@@ -47,10 +47,14 @@ class _Builder:
         choice, of = self.random.choice, self.random.choice(self.palette)
         length, element = _split(of)
         is_float = element in _FLOAT_NAMES
-        kind = choice(["operator"] * 4 + ["intrinsic", "select", "cast", "store", "freeze"] + ["lane"] * 6 * bool(length))
+        kind = choice(
+            ["operator"] * 4 + ["intrinsic", "select", "cast", "store", "freeze"] + ["lane"] * 6 * bool(length)
+        )
         first = self.pick(of)
         if kind == "operator":
-            self.emit(of, f"{choice(_FLOAT_OPERATORS if is_float else _INTEGER_OPERATORS)} {of} {first}, {self.pick(of)}")
+            self.emit(
+                of, f"{choice(_FLOAT_OPERATORS if is_float else _INTEGER_OPERATORS)} {of} {first}, {self.pick(of)}"
+            )
         elif kind == "intrinsic":
             name, arity = choice(_FLOAT_INTRINSICS if is_float else _INTEGER_INTRINSICS)
             callee = f"@llvm.{name}.{f'v{length}' * bool(length)}{_FLOAT_NAMES.get(element, element)}"
@@ -73,7 +77,9 @@ class _Builder:
     def _cast(self, of: str, value: str, wanted: str) -> None:
         length, element = _split(of)
         if element in _FLOAT_NAMES or wanted in _FLOAT_NAMES:
-            opcode = "" if {element, wanted} <= _FLOAT_NAMES.keys() else "sitofp" if wanted in _FLOAT_NAMES else "fptoui"
+            opcode = (
+                "" if {element, wanted} <= _FLOAT_NAMES.keys() else "sitofp" if wanted in _FLOAT_NAMES else "fptoui"
+            )
         else:
             opcode = "" if element == wanted else "trunc" if int(wanted[1:]) < int(element[1:]) else "sext"
         if opcode:

@@ -13,7 +13,7 @@ from oracles.runners import Runner
 from oracles.runners.command import CommandRunner, with_input
 from oracles.runners.scratch import Scratch
 
-_TARGET_FLAG = re.compile(r"--?(mtriple|target|march|mcpu|mattr)(?:=(.*))?")
+_TARGET_FLAG = r"--?(mtriple|target|march|mcpu|mattr)(?:=(.*))?"
 
 
 class Embedded(NamedTuple):
@@ -23,25 +23,31 @@ class Embedded(NamedTuple):
     mcpu: str = ""
     mattr: str = ""
     opt: int = 2
+    global_isel: bool = False
+
+    @property
+    def tool(self) -> str:
+        return "llc"
 
     def open(self, scratch: Scratch, jobs: int) -> Runner:
         from oracles.runners.embedded import EmbeddedRunner
 
         return EmbeddedRunner(*self)
 
-    def retargeted(self, triple: str) -> "Embedded":
-        return Embedded(triple, opt=self.opt)
+    def retargeted(self, triple: str, cpu: str = "", features: str = "", global_isel: bool = False) -> "Embedded":
+        return Embedded(triple, cpu, features, self.opt, global_isel or self.global_isel)
 
-    def llc_flags(self) -> list[str]:
+    @property
+    def flags(self) -> list[str]:
+        """As llc spells them."""
         flags = [f"-{name}={value}" for name, value in zip(self._fields[:3], self, strict=False) if value]
-        return flags if self.opt == 2 else [*flags, f"-O{self.opt}"]
+        return flags + [f"-O{self.opt}"] * (self.opt != 2) + ["-global-isel"] * self.global_isel
 
     def describe(self) -> str:
-        return shlex.join(["embedded", "LLVM", *self.llc_flags()])
+        return shlex.join(["embedded", "LLVM", *self.flags])
 
     def command_line(self, path: str) -> list[str]:
-        flags = [f"-{flag}" if flag.startswith("-m") else flag for flag in self.llc_flags()]
-        return ["reduce", "run", *flags, path]
+        return ["reduce", "run", *self.flags, path]
 
     def program_files(self) -> list[str]:
         return []
@@ -70,19 +76,26 @@ class Command(NamedTuple):
     @property
     def mtriple(self) -> str:
         for word, following in zip(self.argv, (*self.argv[1:], ""), strict=True):
-            if (flag := _TARGET_FLAG.fullmatch(word)) and flag[1] in ("mtriple", "target"):
+            if (flag := re.fullmatch(_TARGET_FLAG, word)) and flag[1] in ("mtriple", "target"):
                 return flag[2] or following
         return ""
 
-    def retargeted(self, triple: str) -> "Command":
+    def retargeted(self, triple: str, cpu: str = "", features: str = "", global_isel: bool = False) -> "Command":
+        """With these flags in place of its own for the target. clang takes the triple only."""
         kept = []
         words = iter(self.argv)
         for word in words:
-            if not (flag := _TARGET_FLAG.fullmatch(word)):
+            if not (flag := re.fullmatch(_TARGET_FLAG, word)):
                 kept.append(word)
             elif flag[2] is None:
                 next(words, None)
-        return Command((*kept, f"--target={triple}" if "clang" in Path(kept[0]).name else f"-mtriple={triple}"))
+        flags = Embedded(triple, cpu, features, global_isel=global_isel and self.tool == "llc").flags
+        flags = [f"--target={triple}"] if "clang" in Path(kept[0]).name else flags
+        return Command((*kept, *(flag for flag in flags if flag not in kept)))
+
+    @property
+    def flags(self) -> list[str]:
+        return list(self.argv[1:])
 
     def sibling(self, tool: str) -> str | None:
         """The path of another LLVM tool, such as llvm-dis, from the same build."""

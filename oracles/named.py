@@ -71,8 +71,10 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in _BUILTIN.glob("*.toml"))
 
 
-def load_oracle(name: str) -> Oracle:
+def load_oracle(name: str | Oracle) -> Oracle:
     """A built-in oracle by its name, or a user's own by a path that ends in .toml."""
+    if isinstance(name, Oracle):
+        return name
     if name.lower().endswith(".toml"):
         path = Path(name)
     elif name.lower() in builtin_names():

@@ -78,7 +78,8 @@ def _library() -> _Library | None:
 
 
 class EmbeddedRunner:
-    def __init__(self, triple: str, cpu: str, features: str, opt: int) -> None:
+    def __init__(self, triple: str, cpu: str, features: str, opt: int, global_isel: bool) -> None:
+        self._global_isel = global_isel
         self._library = _library()
         self._triple = triple or host_triple()
         try:
@@ -99,6 +100,8 @@ class EmbeddedRunner:
     def _prepare(self) -> None:
         if self._library:
             self._library.report_crashes()
+        if self._global_isel:
+            llvm.set_option("llreduce", "-global-isel")
 
     def _compile(self, data: bytes) -> bytes:
         # A target machine caches subtargets, which saves half the time of a small compile. Those that a function's

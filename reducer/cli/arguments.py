@@ -19,7 +19,7 @@ def split_arguments(words: Sequence[str], command: Any) -> tuple[list[str], list
             return own, rest
         if name in options:
             has_value = not options[name].is_flag
-            own += [name, value] if equals and has_value else [name + equals + value, *rest[: has_value]]
+            own += [name, value] if equals and has_value else [name + equals + value, *rest[:has_value]]
             del rest[: has_value and not equals]
         elif word != "--":
             own.append(f"./{word}" if _is_dashed_file(word) else word)

@@ -27,7 +27,9 @@ def _print_version(asked: bool) -> None:
     if asked:
         from oracles.runners.embedded import has_assertions, llvm_version
 
-        print(f"llreduce {__version__} (embedded LLVM {llvm_version()}, assertions {'on' if has_assertions() else 'off'})")
+        print(
+            f"llreduce {__version__} (embedded LLVM {llvm_version()}, assertions {'on' if has_assertions() else 'off'})"
+        )
         raise typer.Exit
 
 
@@ -66,10 +68,10 @@ def reduce_one(
     settings = dataclasses.replace(settings, output_bitcode=destination.is_bitcode)
     reduce = reduce_case
     if export or reduce_command:
-        from reducer.export.bundle import check_destination, export_case
-        from reducer.export.command_line import reduce_with_command
+        from reducer.export.bundle import bundle_of, check_destination, write_bundle
+        from reducer.export.command_line import reduce_with_command, with_smaller_command
 
-        check_destination(export, source, settings)
+        check_destination(export, [source, *filter(None, [output])])
         reduce = reduce_with_command if reduce_command else reduce_case
     name = "the input" if str(source) == "-" else str(source)
     try:
@@ -89,6 +91,6 @@ def reduce_one(
     if result.ending == "interrupted":
         return 128 + signal.SIGINT
     if export:
-        export_case(result.data, dataclasses.replace(settings, compiler=result.compiler), export, is_reduced=True)
+        write_bundle(bundle_of(result if reduce_command else with_smaller_command(result, settings), settings), export)
         print(f"Exported   {export}", file=stream)
     return 0

@@ -17,7 +17,9 @@ def progress_line() -> Iterator[Callable[[Progress], None]]:
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # no thread: workers are forked from this process
-    with tqdm(bar_format="{desc} | {n} tests, {rate_noinv_fmt} | {elapsed}{postfix}", unit=" tests", leave=False) as line:
+    with tqdm(
+        bar_format="{desc} | {n} tests, {rate_noinv_fmt} | {elapsed}{postfix}", unit=" tests", leave=False
+    ) as line:
 
         def show(progress: Progress) -> None:
             line.set_description_str(f"{progress.bytes:,} bytes", refresh=False)

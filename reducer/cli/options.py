@@ -19,6 +19,11 @@ def option(help: str, *names: str, metavar: str | None = None, panel: str | None
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **more)
 
 
+SchedulerOption = Annotated[
+    str | None, option("Send the work to this Dask scheduler.", "--scheduler", metavar="ADDRESS")
+]
+
+
 def parse_command(text: str, flag: str) -> Command:
     try:
         words = shlex.split(text)
@@ -41,11 +46,14 @@ def _settings(
     mcpu: Annotated[str, option("Its CPU.", metavar="CPU", panel=_COMPILER)] = "",
     mattr: Annotated[list[str] | None, option("Its features, as +a,-b.", metavar="LIST", panel=_COMPILER)] = None,
     opt: Annotated[int | None, option("Its optimisation level (2).", "-O", metavar="N", panel=_COMPILER)] = None,
+    global_isel: Annotated[bool, option("Have it use GlobalISel.", "--global-isel", panel=_COMPILER)] = False,
     test: Annotated[str, option("A test script, as for llvm-reduce.", metavar="SCRIPT", panel=_COMPILER)] = "",
     test_arg: Annotated[list[str] | None, option("An argument for it.", metavar="ARG", panel=_COMPILER)] = None,
     oracle: Annotated[
         str,
-        option("One of `reduce oracles`, or a FILE.toml.", metavar="NAME", panel=_FAILURE, autocompletion=_oracle_names),
+        option(
+            "One of `reduce oracles`, or a FILE.toml.", metavar="NAME", panel=_FAILURE, autocompletion=_oracle_names
+        ),
     ] = "auto",
     match: Annotated[str, option("The output must also match this.", metavar="REGEX", panel=_FAILURE)] = "",
     timeout: Annotated[
@@ -57,7 +65,9 @@ def _settings(
     ok_with: Annotated[
         list[str] | None, option("The case must keep compiling with this.", metavar="COMMAND", panel=_FAILURE)
     ] = None,
-    jobs: Annotated[int | None, option("Tests at once (all cores).", "-j", "--jobs", metavar="N", panel=_SEARCH)] = None,
+    jobs: Annotated[
+        int | None, option("Tests at once (all cores).", "-j", "--jobs", metavar="N", panel=_SEARCH)
+    ] = None,
     time_limit: Annotated[
         float | None, option("Stop a reduction after this long, with its best case.", metavar="S", panel=_SEARCH)
     ] = None,
@@ -68,12 +78,14 @@ def _settings(
     skip_delta_passes: Annotated[list[str] | None, option("Leave these out.", metavar="A,B", panel=_SEARCH)] = None,
 ) -> Settings:
     command: list[str] | None = context.obj
-    embedded = Embedded(mtriple, mcpu, ",".join(mattr or ()), 2 if opt is None else opt)
+    embedded = Embedded(mtriple, mcpu, ",".join(mattr or ()), 2 if opt is None else opt, global_isel)
     chosen: list[Compiler] = [embedded] if embedded != Embedded() else []
     chosen += [Script(test, tuple(test_arg or ()))] if test else []
     chosen += [Command(tuple(command))] if command else []
     if len(chosen) > 1:
-        raise ReduceError("choose one compiler: --mtriple and its like, or --test SCRIPT, or -- COMMAND with its own flags")
+        raise ReduceError(
+            "choose one compiler: --mtriple and its like, or --test SCRIPT, or -- COMMAND with its own flags"
+        )
     if command == []:
         raise ReduceError("`--` must be followed by a compiler's command")
     if test_arg and not test:

@@ -12,7 +12,9 @@ def inner_constants(operand: Operand) -> list[Operand]:
     value = operand.value
     if value[-1] not in ")]}>" or value.startswith(("blockaddress", "asm")):
         return []
-    opening = value.rfind("(", 0, value.index(" (") + 2) if value[0].isalpha() and " (" in value else value.startswith("<{")
+    opening = (
+        value.rfind("(", 0, value.index(" (") + 2) if value[0].isalpha() and " (" in value else value.startswith("<{")
+    )
     try:
         reader = Reader(" " * operand.start + value, operand.start + opening + 1)
         reader.rest("flag", ("to",))

@@ -96,7 +96,9 @@ def _read_parts(text: str) -> _Parts:
         while reader.peek()[:1] not in (",", ")", "%"):
             reader.extra("attribute")
         attributes = text[written.end : reader.last_end]
-        parameters.append(Parameter(written.type, reader.take() if reader.peek()[0] == "%" else "", attributes, written.start))
+        parameters.append(
+            Parameter(written.type, reader.take() if reader.peek()[0] == "%" else "", attributes, written.start)
+        )
         reader.skip(",")
     variadic = reader.skip("...")
     parameter_list = Splice(list_start, reader.next_start)

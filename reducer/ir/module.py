@@ -95,7 +95,9 @@ class Module:
             def renumber(found: re.Match[str]) -> str:
                 function = self.function(found[1])
                 numbering = function.numbering if function and not function.is_verbatim else {}
-                return found[0][: found.start(2) - found.start()] + renamed(text[found.start(2) : found.end()], numbering)
+                return found[0][: found.start(2) - found.start()] + renamed(
+                    text[found.start(2) : found.end()], numbering
+                )
 
             text = re.sub(BLOCK_ADDRESS, renumber, text)
         numbered = [name for name in self.index if name[0] == "@" and is_numbered(name)]

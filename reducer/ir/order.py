@@ -81,7 +81,11 @@ def _weight(module: Module) -> int:
 
 def _line_weight(line: Line) -> int:
     if line.weight is None:
-        line.weight = sum(map(_line_weight, (line.header, *line.instructions))) if isinstance(line, Function) else _text_weight(line.text)
+        line.weight = (
+            sum(map(_line_weight, (line.header, *line.instructions)))
+            if isinstance(line, Function)
+            else _text_weight(line.text)
+        )
     return line.weight
 
 

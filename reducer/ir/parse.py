@@ -9,7 +9,9 @@ from reducer.ir.module import Module, Pointers
 from reducer.ir.reader import MAX_NESTING
 from reducer.ir.text import COMMENT, GAP, NAME, STRING, IRSyntaxError, tidy
 
-_KEYWORDS = r"define|declare|attributes|source_filename|module\s+asm|target\s+(?:triple|datalayout)|uselistorder(?:_bb)?"
+_KEYWORDS = (
+    r"define|declare|attributes|source_filename|module\s+asm|target\s+(?:triple|datalayout)|uselistorder(?:_bb)?"
+)
 _START = rf"([%@$^]{NAME}|![-\w.$\\]++)\s*+=|({_KEYWORDS})(?![-\w.$])"
 _ITEM_START = re.compile(_START, re.A)
 _GAP = re.compile(GAP, re.A)

@@ -61,7 +61,10 @@ def _apply_edits(body: Body) -> None:
                 and not (line.is_annotation and any(name in replacements for name in line.uses))
             ]
         if body.redirections:
-            edited = [line.renamed(body.redirections, type_names) if line.labels and line.opcode in TERMINATORS else line for line in edited]
+            edited = [
+                line.renamed(body.redirections, type_names) if line.labels and line.opcode in TERMINATORS else line
+                for line in edited
+            ]
         body.blocks[label] = edited
 
 
@@ -76,7 +79,9 @@ def _mend_control_flow(body: Body) -> None:
     sources = cfg.predecessors(_graph(body))
     for label, instructions in body.blocks.items():
         if any(line.opcode == "phi" for line in instructions[:1]):
-            mended = (_mended_phi(line, Counter(sources[label])) if line.opcode == "phi" else line for line in instructions)
+            mended = (
+                _mended_phi(line, Counter(sources[label])) if line.opcode == "phi" else line for line in instructions
+            )
             instructions[:] = filter(None, mended)
 
 
@@ -126,14 +131,23 @@ def _adopt_orphans(body: Body) -> None:
                 body.add_parameter(of, name)
             else:
                 lost.add(name)
-        _keep_only(body, lambda line: (missing if line.is_annotation else lost).isdisjoint(line.uses) or not line.is_removable)  # noqa: B023
-        if not any(line.result for name in lost for line in function.users.get(name, ()) if line.result in defined and line.is_removable):
+        _keep_only(
+            body, lambda line: (missing if line.is_annotation else lost).isdisjoint(line.uses) or not line.is_removable
+        )  # noqa: B023
+        if not any(
+            line.result
+            for name in lost
+            for line in function.users.get(name, ())
+            if line.result in defined and line.is_removable
+        ):
             return
 
 
 def _pointer_called(body: Body, name: str) -> Type | None:
     """The type of a value that is only ever called, where pointers are opaque."""
-    called = any(o.value == name and o.role == "callee" for line in body.function.users.get(name, ()) for o in line.operands)
+    called = any(
+        o.value == name and o.role == "callee" for line in body.function.users.get(name, ()) for o in line.operands
+    )
     return body.draft.module.pointer_to(body.returns) if called and body.draft.module.pointers == "opaque" else None
 
 
@@ -158,7 +172,9 @@ def _mend_dominance(body: Body) -> None:
                 names = {
                     name
                     for name in line.uses
-                    if name in home and name not in passed and (home[name] == label or not dominators.dominates(home[name], label))
+                    if name in home
+                    and name not in passed
+                    and (home[name] == label or not dominators.dominates(home[name], label))
                 }
                 stray = [operand for operand in line.operands if operand.value in names] if names else []
             if stray and line.opcode != USE_LIST_ORDER:
@@ -201,7 +217,11 @@ def _header(body: Body) -> Header:
         header = Header(spliced(original.text, body.splices[original]), original.name)
         edited = {old.start: new for old, new in zip(original.parameters, header.parameters, strict=True)}
         parameters = [p._replace(attributes=edited[p.start].attributes) if p.start in edited else p for p in parameters]
-    if (tuple(body.parameters), body.returns, body.variadic) == (original.parameters, original.returns.type, original.variadic):
+    if (tuple(body.parameters), body.returns, body.variadic) == (
+        original.parameters,
+        original.returns.type,
+        original.variadic,
+    ):
         return header
     if body.returns != original.returns.type:
         parameters = [p._replace(attributes=p.attributes.replace(" returned", "")) for p in parameters]
@@ -214,13 +234,17 @@ def _drop_stale(body: Body, header: Header) -> None:
         return
     defined = {line.result for line in _instructions(body)} | {p.name for p in body.parameters} | body.blocks.keys()
     gone = (set(body.function.names) | body.cuts) - defined
-    counts = Counter(
-        operand.value
-        for line in _instructions(body)
-        if line.opcode != USE_LIST_ORDER and not line.is_debug
-        for operand in line.operands
-        if line.opcode != "phi" or operand.role != "label"
-    ) if next(reversed(body.blocks.values()))[-1].opcode == USE_LIST_ORDER else Counter()
+    counts = (
+        Counter(
+            operand.value
+            for line in _instructions(body)
+            if line.opcode != USE_LIST_ORDER and not line.is_debug
+            for operand in line.operands
+            if line.opcode != "phi" or operand.role != "label"
+        )
+        if next(reversed(body.blocks.values()))[-1].opcode == USE_LIST_ORDER
+        else Counter()
+    )
 
     def holds(line: Instruction) -> bool:
         if line.opcode == USE_LIST_ORDER:

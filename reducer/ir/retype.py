@@ -86,7 +86,9 @@ def groups(function: Function, module: Module) -> Iterator[tuple[Trait, tuple[Sl
 def _ties(line: Instruction, function: Function, module: Module) -> Iterator[tuple[Trait, list[Slot]]]:
     """Slots that must keep sharing a trait. With _PINNED among them, they must keep the trait itself."""
     typed: list[tuple[Slot, Type, Operand | None]] = [
-        (_slot(line, operand), operand.type, operand) for operand in line.operands if operand.role not in ("label", "callee")
+        (_slot(line, operand), operand.type, operand)
+        for operand in line.operands
+        if operand.role not in ("label", "callee")
     ]
     if line.opcode in CALLS and line.values and line.values[0].is_local and (called := line.called_type):
         yield module.pointer_to(called), [line.values[0].value, _PINNED]
@@ -173,7 +175,9 @@ def _retype_line(body: Body, line: Instruction, affected: list[Operand], result:
         if operand.written_type:
             splices.append(Splice(*operand.written_type[1:], new.text))
         if not operand.is_local:
-            splices.append(operand.becomes(_mask(operand, change) if operand.role == "mask" else refitted(operand, new)))
+            splices.append(
+                operand.becomes(_mask(operand, change) if operand.role == "mask" else refitted(operand, new))
+            )
     for written in line.shape.bare_types[:1] if result or line.opcode in CALLS else ():
         splices.append(Splice(written.start, written.end, change(written.type).text))
     edited = Instruction(spliced(line.text, splices))
@@ -240,6 +244,8 @@ def _redeclared(body: Body, old: Instruction, new: Instruction, change: Change) 
         new = Instruction(spliced(new.text, [new.values[0].becomes(name)]))
     if declared:
         kept = [p.attributes if "immarg" in p.attributes else "" for p in declared.header.parameters]
-        listed = ", ".join(f"{of}{attributes}" for of, attributes in zip(arguments, kept + [""] * len(arguments), strict=False))
+        listed = ", ".join(
+            f"{of}{attributes}" for of, attributes in zip(arguments, kept + [""] * len(arguments), strict=False)
+        )
         draft.declare(Function(name, f"declare {returns} {name}({listed})", None, declared.type_names))
     return new

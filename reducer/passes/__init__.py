@@ -23,7 +23,7 @@ PASSES = tuple(sorted(REGISTERED, key=lambda entry: (entry.stage, -entry.promise
 
 
 def select_passes(only: Iterable[str] = (), skip: Iterable[str] = ()) -> tuple[Pass, ...]:
-    """A name may be ours, llvm-reduce's or a stage's. Raises LookupError for any other."""
+    """A name may be ours, llvm-reduce's, a stage's or `all`. Raises LookupError for any other."""
     wanted, unwanted = _named(only), _named(skip)
     # The guesses do the work of several passes at once, so they would bring back one that was skipped.
     if unwanted:
@@ -34,7 +34,9 @@ def select_passes(only: Iterable[str] = (), skip: Iterable[str] = ()) -> tuple[P
 def _named(names: Iterable[str]) -> set[str]:
     chosen = set()
     for name in names:
-        matches = {entry.name for entry in PASSES if name in (entry.name, entry.stage.name.lower(), *entry.covers)}
+        matches = {
+            entry.name for entry in PASSES if name in ("all", entry.name, entry.stage.name.lower(), *entry.covers)
+        }
         if not matches:
             raise LookupError(f"there is no pass '{name}'; `reduce passes` lists them")
         chosen |= matches

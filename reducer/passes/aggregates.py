@@ -39,7 +39,9 @@ def _aggregates(module: Module) -> list[Type]:
             written.append(read_type(text))
         except IRSyntaxError:
             continue
-    return list(dict.fromkeys(part for of in written for part in of.parts() if part.kind in ("array", "struct", "named")))
+    return list(
+        dict.fromkeys(part for of in written for part in of.parts() if part.kind in ("array", "struct", "named"))
+    )
 
 
 @module_edit
@@ -49,7 +51,9 @@ def _substitute(draft: Draft, old: Type, new: Type, removed_field: int | None) -
         for function, line in _lines(module):
             shifted = [step for step in steps(line, module) if step.into == old and (step.index or 0) > removed_field]
             if shifted:
-                draft.body(function.name).splice(line, [Splice(s.start, s.end, str((s.index or 0) - 1)) for s in shifted])
+                draft.body(function.name).splice(
+                    line, [Splice(s.start, s.end, str((s.index or 0) - 1)) for s in shifted]
+                )
     definition = module.index.get(old.text)
     if definition and removed_field is not None:
         draft.splice(definition, [Splice(len(old.text), len(definition.text), f" = type {new}")])

@@ -20,7 +20,11 @@ def _terminators(function: Function) -> Iterator[Instruction]:
 
 
 def _branches(function: Function) -> Iterator[Instruction]:
-    return (line for line in _terminators(function) if line.opcode in ("br", "switch", "indirectbr", "callbr") and line.values and line.labels)
+    return (
+        line
+        for line in _terminators(function)
+        if line.opcode in ("br", "switch", "indirectbr", "callbr") and line.values and line.labels
+    )
 
 
 def _pads(function: Function) -> set[str]:
@@ -112,7 +116,9 @@ def _bypass(body: Body, label: str, target: str) -> None:
 def _bypasses(function: Function, forks: bool) -> Iterator[Edit]:
     pads = _pads(function)
     for label, _ in function.blocks[1:]:
-        exits = [target for target in dict.fromkeys(function.successors[label]) if target != label and target not in pads]
+        exits = [
+            target for target in dict.fromkeys(function.successors[label]) if target != label and target not in pads
+        ]
         if label not in pads and (len(exits) > 1) == forks:
             yield from (_bypass(label, target) for target in exits)
 

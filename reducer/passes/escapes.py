@@ -77,7 +77,11 @@ def other_operators(function: Function, module: Module) -> Iterator[Edit]:
 def swap_operands(function: Function, module: Module) -> Iterator[Edit]:
     """Exchange two operands of one type, or the targets of a branch."""
     for line in function.instructions:
-        if (line.is_removable or line.opcode == "br") and line.opcode not in ("phi", "getelementptr") and not line.callee.startswith("@llvm."):
+        if (
+            (line.is_removable or line.opcode == "br")
+            and line.opcode not in ("phi", "getelementptr")
+            and not line.callee.startswith("@llvm.")
+        ):
             for first, second in pairwise(line.operands):
                 if first.type == second.type and first.role == second.role != "fixed":
                     between = line.text[first.end : second.start]

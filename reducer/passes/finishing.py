@@ -105,11 +105,20 @@ def local_names(module: Module, clues: Clues) -> Iterator[Edit]:
 @module_edit
 def _name_globals(draft: Draft, kinds: tuple[str, ...]) -> None:
     module = draft.module
-    stems = {"function": "@f", "declaration": "@ext", "variable": "@g", "alias": "@alias", "type": "%T", "attributes": "#"}
+    stems = {
+        "function": "@f",
+        "declaration": "@ext",
+        "variable": "@g",
+        "alias": "@alias",
+        "type": "%T",
+        "attributes": "#",
+    }
     mentioned = dict.fromkeys(REFERENCE.findall("\n".join(function.text for function in module.functions)))
     items = [module.index[name] for name in dict.fromkeys((*mentioned, *module.index)) if name in module.index]
     locals_ = {name for function in module.functions for name in function.names}
-    chosen = [item for item in items if item.kind in kinds and not item.name.startswith("@llvm.") and item.name not in locals_]
+    chosen = [
+        item for item in items if item.kind in kinds and not item.name.startswith("@llvm.") and item.name not in locals_
+    ]
     taken = locals_ | {name.replace("$", "@", 1) for name in module.index} - {item.name for item in chosen}
     names = {}
     for kind in kinds:

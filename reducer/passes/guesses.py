@@ -55,7 +55,9 @@ def _focus(draft: Draft, kept: frozenset[str], strip: int) -> None:
     if strip:
         strip_metadata(draft, kept)
     if strip > 1:
-        draft.change_everywhere(lambda text: re.sub(rf"({STRING})|(?<!^attributes) #\d+", r"\1", text) if "#" in text else text)
+        draft.change_everywhere(
+            lambda text: re.sub(rf"({STRING})|(?<!^attributes) #\d+", r"\1", text) if "#" in text else text
+        )
 
 
 @module_pass(Stage.FOCUS, 100, alone=True)

@@ -131,7 +131,9 @@ def return_values(function: Function, module: Module) -> Iterator[Edit]:
     returned = next((line for line in backwards if line.opcode == "ret"), None)
     if not returned:
         return
-    sinks = [line for line in removable(function) if line.opcode in ("store", "call") and line.result not in function.users]
+    sinks = [
+        line for line in removable(function) if line.opcode in ("store", "call") and line.result not in function.users
+    ]
     feeding = [function.definitions[name] for name in returned.uses if name in function.definitions]
     for line in [*sinks[:4], *feeding]:
         for operand in line.values:

@@ -166,7 +166,12 @@ def _simpler_masks(mask: Operand) -> Iterator[Splice]:
 def initializer_constants(module: Module, clues: Clues) -> Iterator[Edit]:
     """The same for the initializer of a variable that needs one."""
     for item in module.items:
-        if item.kind == "variable" and not item.name.startswith("@llvm.") and item.global_shape and item.global_shape.initializer:
+        if (
+            item.kind == "variable"
+            and not item.name.startswith("@llvm.")
+            and item.global_shape
+            and item.global_shape.initializer
+        ):
             yield from (splice_item(item, change) for change in simpler_constants(item.global_shape.initializer))
 
 

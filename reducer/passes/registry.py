@@ -62,7 +62,9 @@ def module_pass(
     def register(lister: ModuleLister) -> ModuleLister:
         summary = " ".join((lister.__doc__ or "").partition("\n\n")[0].split())
         name = lister.__name__.replace("_", "-")
-        REGISTERED.append(Pass(name, summary, stage, promise, alone, neutral or stage == Stage.FINISH, tuple(covers.split()), lister))
+        REGISTERED.append(
+            Pass(name, summary, stage, promise, alone, neutral or stage == Stage.FINISH, tuple(covers.split()), lister)
+        )
         return lister
 
     return register

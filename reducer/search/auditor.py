@@ -46,7 +46,9 @@ class Auditor:
             hits = await self._hits(original, _RATE_SAMPLES)
             if not hits and not missed and not await self._hits(original, _RATE_SAMPLES):
                 self._judge.check_compiler_is_unchanged()
-                raise ReduceError("the input failed at first, but no longer does: has the compiler or the test changed?")
+                raise ReduceError(
+                    "the input failed at first, but no longer does: has the compiler or the test changed?"
+                )
             self._judge.expect_rate(max(hits, 1) / _RATE_SAMPLES)
 
     async def fall_back(self, proven: bytes) -> bytes:

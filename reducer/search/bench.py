@@ -5,14 +5,16 @@ from contextlib import ExitStack
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from oracles.compiler import Compiler
+from oracles.compiler import Command, Compiler
 from oracles.errors import ReduceError
 from oracles.outcome import Limits, Outcome
 from oracles.runners import Runner
 from oracles.runners.command import CommandRunner
 from oracles.runners.loop import Loop, Task
 from oracles.runners.scratch import Scratch
+from oracles.runners.suffix import is_bitcode
 from reducer.search.settings import Settings
+from reducer.search.untrusted import refuse_file_access
 
 if TYPE_CHECKING:
     from oracles.runners.worker import WorkerPool
@@ -51,7 +53,12 @@ class Bench:
     def snapshot(self, compiler: Compiler) -> Task[bool] | None:
         """The taking of a snapshot of an llc or opt, which is started on the first call."""
         runner = self.runner(compiler)
-        if compiler not in self._snapshots and isinstance(runner, CommandRunner) and getattr(compiler, "tool", ""):
+        if (
+            compiler not in self._snapshots
+            and isinstance(runner, CommandRunner)
+            and isinstance(compiler, Command)
+            and compiler.tool
+        ):
             self._snapshots[compiler] = self.loop.start(runner.take_snapshot())
         return self._snapshots.get(compiler)
 
@@ -59,8 +66,13 @@ class Bench:
         """For a run that is started the ordinary way and gets the whole timeout."""
         return Limits(self.settings.timeout_for(len(data)), self.settings.memory, symbolize, fresh=True)
 
+    def check_trust(self, data: bytes) -> None:
+        if self.settings.untrusted and not is_bitcode(data):
+            refuse_file_access(data)
+
     async def run(self, compiler: Compiler, data: bytes, limits: Limits) -> Outcome:
         self.tests += 1
+        self.check_trust(data)
         return await self.runner(compiler).run(data, limits)
 
     async def with_llvmlite(self, job: str, data: bytes) -> tuple[Outcome, bytes]:
@@ -74,3 +86,18 @@ class Bench:
             self._resources.callback(self._pools[job].close)
         limits = Limits(10 + len(data) / 200_000, self.settings.memory)
         return await self._pools[job].produce(data, limits)
+
+
+def check_settings(settings: Settings) -> None:
+    """Raise now what would otherwise be blamed on each of many inputs."""
+    settings.selected_passes()
+    with Bench(settings) as bench:
+        compiler = settings.compiler
+        if isinstance(compiler, Command) and compiler.tool:
+            outcome = bench.loop.run(bench.run(compiler, b"", bench.full_limits(b"")))
+            if not outcome.succeeded:
+                raise ReduceError(
+                    f"{compiler.describe()} fails even on an empty module:\n{outcome.output[:600].strip()}"
+                )
+        elif compiler:
+            bench.runner(compiler)

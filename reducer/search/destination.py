@@ -33,7 +33,9 @@ class Destination:
         self._chosen = source if in_place else output
         self._latest = b""
         self.is_bitcode = bitcode or (in_place and is_bitcode(data)) or str(self._chosen).lower().endswith(".bc")
-        self.is_stream = bool(output and (str(output) in ("-", "/dev/stdout") or (output.exists() and not output.is_file())))
+        self.is_stream = bool(
+            output and (str(output) in ("-", "/dev/stdout") or (output.exists() and not output.is_file()))
+        )
         self.backup: Path | None = None
         self.written = False
         if self.is_stream and self.is_bitcode and sys.stdout.isatty():
@@ -64,7 +66,9 @@ class Destination:
     def _claim_default(self) -> Path:
         """outputs/NAME.reduced.ll, or NAME-2 and so on if that holds the result of another input."""
         source = self._source
-        stem = "stdin" if str(source) == "-" else source.stem if source.suffix.lower() in (".ll", ".bc") else source.name
+        stem = (
+            "stdin" if str(source) == "-" else source.stem if source.suffix.lower() in (".ll", ".bc") else source.name
+        )
         stem = os.fsdecode(os.fsencode(stem)[:_MAX_STEM_BYTES])
         owner = hashlib.sha256(self._original).hexdigest()
         claims = _DEFAULT_FOLDER / ".inputs"

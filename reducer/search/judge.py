@@ -63,7 +63,9 @@ class Judge:
 
     def check_compiler_is_unchanged(self) -> None:
         if _stamps(self.compiler) != self._programs:
-            raise ReduceError(f"{self.compiler.describe()} changed on disk during the run, so its verdicts no longer agree")
+            raise ReduceError(
+                f"{self.compiler.describe()} changed on disk during the run, so its verdicts no longer agree"
+            )
 
     def expect_rate(self, rate: float) -> None:
         runs = math.log(_ACCEPTED_MISS_RATE) / math.log(1 - min(rate, 0.7))
@@ -78,7 +80,9 @@ class Judge:
                 break
         if verdict.interesting:
             for other in self._must_compile:
-                if not (await self._bench.run(other, data, self._bench.full_limits(data)._replace(fresh=False))).succeeded:
+                if not (
+                    await self._bench.run(other, data, self._bench.full_limits(data)._replace(fresh=False))
+                ).succeeded:
                     return Verdict(False)
         return verdict
 
@@ -106,7 +110,12 @@ class Judge:
             outcome = await self._bench.run(self.compiler, data, limits)
             failure = self.target.reading.failure(outcome)
             # A signal that lands inside malloc can kill a hung compiler before it has named its pass.
-            if not (self.is_hang and failure and failure.kind == "hang" and self.target.failure.pass_name > "" == failure.pass_name):
+            if not (
+                self.is_hang
+                and failure
+                and failure.kind == "hang"
+                and self.target.failure.pass_name > "" == failure.pass_name
+            ):
                 break
         if self.target.is_shown_by(outcome, failure):
             return Verdict(True, seconds=outcome.seconds)

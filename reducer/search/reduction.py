@@ -1,24 +1,22 @@
 """Reduce one case. The command line, batch, the service and the Python API all call `reduce_case`."""
 
 import time
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from oracles.compiler import Compiler, Embedded, Script
-from oracles.errors import NotFailingError, ReduceError
+from oracles.compiler import Compiler, Embedded
+from oracles.errors import ReduceError
 from oracles.named import load_oracle
 from oracles.runners.loop import Task, pause
-from oracles.runners.suffix import is_bitcode
 from reducer.ir.module import Module
-from reducer.search.baseline import Baseline, compilers_to_try, explain, observe, retried
+from reducer.search.baseline import Baseline, observe
 from reducer.search.bench import Bench
+from reducer.search.diagnosis import find_failure
 from reducer.search.result import Ending, Interrupted, Progress, Result
 from reducer.search.settings import Settings
-from reducer.search.source import assembled, clean_text, disassembled, read_module
+from reducer.search.source import assembled, read_module
 
 if TYPE_CHECKING:
-    from reducer.passes.registry import Pass
     from reducer.search.search import Search
 
 # A first run that lasts longer than this may be a hang, so the search starts on that guess while it goes on.
@@ -54,7 +52,12 @@ def reduce_case(
 
 class _Reduction:
     def __init__(
-        self, bench: Bench, source: bytes, name: str, on_best: Callable[[bytes], None], on_progress: Callable[[Progress], None]
+        self,
+        bench: Bench,
+        source: bytes,
+        name: str,
+        on_best: Callable[[bytes], None],
+        on_progress: Callable[[Progress], None],
     ) -> None:
         self._bench = bench
         self._source = source
@@ -74,7 +77,9 @@ class _Reduction:
         search = self.search = self.search or self._new_search(baseline)
         search.provisional = False
         self._bench.loop.run(search.judge.check_other_compilers(self._name))
-        if self._bench.settings.has_test and all(self._bench.loop.run(search.judge.prove(b"")).interesting for _ in range(2)):
+        if self._bench.settings.has_test and all(
+            self._bench.loop.run(search.judge.prove(b"")).interesting for _ in range(2)
+        ):
             raise ReduceError("the test finds an empty module interesting, so it does not test for the bug")
         result = self.ended("finished" if search.run(self._keep_going) else "time limit")
         if not result.data.strip():
@@ -92,36 +97,13 @@ class _Reduction:
 
     def _find_failure(self) -> Baseline:
         bench = self._bench
-        misses: list[Baseline] = []
-        for compiler, text in self._attempts():
-            seen = self._first_look(compiler, text)
-            if not seen.target and is_bitcode(self._source):
-                seen = self._look_at_bitcode(seen)
-            if seen.target:
-                break
-            misses.append(seen)
-        else:
-            if not (again := retried(bench, self._oracle, misses)):
-                raise explain(bench, self._oracle, misses, self._name)
-            seen = again
+        seen, missed = find_failure(bench, self._oracle, self._source, self._name, self._first_look)
+        if missed:
             self.search = self._new_search(seen)
             bench.loop.run(self.search.auditor.measure_input(missed=True))
         if not isinstance(seen.compiler, Embedded) and isinstance(bench.settings.compiler or Embedded(), Embedded):
             self._notes.append(f"the embedded LLVM does not show the failure; took {seen.compiler.describe()}")
         return seen
-
-    def _attempts(self) -> Iterator[tuple[Compiler, bytes]]:
-        bench, source = self._bench, self._source
-        if not is_bitcode(source):
-            text = clean_text(source)
-            yield from ((compiler, text) for compiler in compilers_to_try(bench, self._oracle, text))
-            return
-        text = bench.loop.run(disassembled(bench, bench.settings.compiler, source))
-        for position, compiler in enumerate(compilers_to_try(bench, self._oracle, text)):
-            try:
-                yield compiler, bench.loop.run(disassembled(bench, compiler, source)) if position else text
-            except ReduceError:
-                continue  # this llc is older than the bitcode
 
     def _first_look(self, compiler: Compiler, text: bytes) -> Baseline:
         bench = self._bench
@@ -130,7 +112,7 @@ class _Reduction:
         # All this is done while the compiler runs.
         bench.snapshot(compiler)
         self._module(text)
-        _ = self._passes
+        bench.settings.selected_passes()
         patience = _PEEK_S + len(text) / _PEEK_BYTES_PER_SECOND
         may_overlap = self._oracle.allows("hang") and bench.settings.job_count > 1 and not bench.settings.has_test
         guess = None
@@ -162,40 +144,15 @@ class _Reduction:
                 raise ReduceError(f"the time limit came before {self._name} was seen to fail")
             self._bench.loop.step()
 
-    def _look_at_bitcode(self, miss: Baseline) -> Baseline:
-        """The text did not show the failure. The bitcode may, as it also records the order of each value's uses."""
-        bench, compiler = self._bench, miss.compiler
-        raw = bench.loop.run(observe(bench, self._oracle, compiler, self._source, bench.full_limits(miss.data)))
-        if not raw.target:
-            return miss
-        if isinstance(compiler, Script):  # llvm-reduce gives a script bitcode if the input was
-            return raw._replace(data=miss.data, as_bitcode=True)
-        ordered = self._first_look(compiler, bench.loop.run(disassembled(bench, compiler, self._source, True)))
-        if not ordered.target:
-            raise NotFailingError(
-                f"{self._name} fails as bitcode ({raw.target.failure.describe()}), but not as text, even with its "
-                "use-list order preserved. Only a failure that shows from text can be reduced."
-            )
-        return ordered
-
     def _module(self, text: bytes) -> Module:
         if not self._parsed or self._parsed[0] is not text:
             self._parsed = text, read_module(text)
         return self._parsed[1]
 
-    @cached_property
-    def _passes(self) -> "tuple[Pass, ...]":
-        from reducer.passes import select_passes
-
-        try:
-            return select_passes(self._bench.settings.passes, self._bench.settings.skip_passes)
-        except LookupError as error:
-            raise ReduceError(error.args[0]) from None
-
     def _new_search(self, baseline: Baseline) -> "Search":
         from reducer.search.search import Search
 
-        return Search(self._bench, baseline, self._module(baseline.data), self._passes, self._started)
+        return Search(self._bench, baseline, self._module(baseline.data), self._started)
 
     def _keep_going(self) -> bool:
         now = time.monotonic()
@@ -203,7 +160,8 @@ class _Reduction:
         if now - self._reported > _PROGRESS_S:
             self._reported = now
             size, doing = (self.search.size, self.search.pass_name) if self.search else (len(self._source), "first run")
-            self._on_progress(Progress(now - self._started, self._bench.tests, size, doing))
+            failure = self.search.judge.target.failure if self.search and not self.search.provisional else None
+            self._on_progress(Progress(now - self._started, self._bench.tests, size, doing, failure))
             if self.search and self.cores:
                 self.search.use_jobs(self.cores())
         limit = self._bench.settings.time_limit

@@ -25,6 +25,8 @@ class Progress(NamedTuple):
     tests: int
     bytes: int
     pass_name: str
+    failure: Failure | None = None
+    """Set once the input is known to fail."""
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Result:
     data: bytes
     """The smallest case that was seen to fail, as text."""
     failure: Failure
+    key: str
+    """The failure's identity in the form that candidates show, which has no symbols."""
     compiler: Compiler
     before: Size
     after: Size

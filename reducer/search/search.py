@@ -2,22 +2,22 @@
 
 import sys
 import time
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 from oracles.compiler import Command, Embedded
 from oracles.runners.loop import Task
 from reducer.ir.module import Module
-from reducer.passes.registry import Clues, Pass
+from reducer.passes.registry import Clues
 from reducer.search.auditor import Auditor
 from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
 from reducer.search.judge import Judge
 from reducer.search.machine import Machine
-from reducer.search.state import Case, Trial
 from reducer.search.result import PassCounts, Result, Size
 from reducer.search.source import read_module
 from reducer.search.speculation import Speculation, Verdict, digest
+from reducer.search.state import Case, Trial
 
 # After this many rejections in a row, check that the best case itself still fails: once early, then once a case.
 _EARLY_CONTROL, _LATER_CONTROL = 8, 100
@@ -26,14 +26,14 @@ _FINDING_BYTES = 1 << 20
 
 
 class Search:
-    def __init__(self, bench: Bench, baseline: Baseline, module: Module, passes: Sequence[Pass], started: float) -> None:
+    def __init__(self, bench: Bench, baseline: Baseline, module: Module, started: float) -> None:
         self._bench = bench
         self._started = started
         self.judge = judge = Judge(bench, baseline)
         compiler, failure = baseline.compiler, judge.target.failure
         asked_for = bench.settings.compiler
         has_triple = isinstance(asked_for, Embedded | Command) and bool(asked_for.mtriple)
-        self._machine = Machine(passes, Clues(failure.function, failure.message, has_triple))
+        self._machine = Machine(bench.settings.selected_passes(), Clues(failure.function, failure.message, has_triple))
         self._speculation = Speculation(bench.loop, self._machine, judge.test)
         self._speculation.jobs = bench.settings.job_count
         self._speculation.grace = _MOOT_EMBEDDED_S if isinstance(compiler, Embedded) else 0.0
@@ -46,7 +46,7 @@ class Search:
         self._control_at = _EARLY_CONTROL
         self._confirmed: Case | None = None
         size = Size.of(module, baseline.data)
-        self._result = Result(baseline.data, baseline.failure or failure, compiler, size, size)
+        self._result = Result(baseline.data, baseline.failure or failure, failure.key, compiler, size, size)
         self._result.timeline.append((0.0, size.bytes))
         self.provisional = False
         """The input's own run has yet to prove that it hangs."""
@@ -152,7 +152,9 @@ class Search:
 
     def _recover(self, doubted: Case) -> None:
         data = self._bench.loop.run(self.auditor.fall_back(self._trusted.data))
-        case = next((case for case in (doubted, self._trusted) if case.data is data), None) or Case(read_module(data), data)
+        case = next((case for case in (doubted, self._trusted) if case.data is data), None) or Case(
+            read_module(data), data
+        )
         self._speculation.verdicts = {} if case is doubted else {digest(doubted.data): Verdict(False)}
         if self.judge.target.reading.is_test and self.judge.repeats == 1:
             # Scripts written for llvm-reduce's one job often use a fixed temporary file, and so disturb each other.

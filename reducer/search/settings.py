@@ -2,10 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from oracles.compiler import Command, Compiler, Embedded, Predicate, Script
 from oracles.errors import ReduceError
+from oracles.named import Oracle
 from oracles.runners.usage import available_cores, physical_memory
+
+if TYPE_CHECKING:
+    from reducer.passes.registry import Pass
 
 _SMALL_TIMEOUT_S = 5.0
 _BYTES_PER_SECOND = 50_000  # far slower than any healthy release build
@@ -16,7 +21,7 @@ _SCRIPT_TIMEOUT_S = 3600.0  # scripts that look for hangs have timeouts of their
 class Settings:
     compiler: Compiler | None = None
     """None is the embedded LLVM, and then each llc on PATH until one shows the failure."""
-    oracle: str = "auto"
+    oracle: str | Oracle = "auto"
     jobs: int | None = None
     """None is all cores, or for a callable one: it may keep state."""
     timeout: float | None = None
@@ -32,6 +37,8 @@ class Settings:
     """Resident bytes for one compile. None is half of the machine's memory."""
     output_bitcode: bool = False
     """Give `on_best` bitcode."""
+    untrusted: bool = False
+    """Refuse IR whose inline assembly could make the compiler read a file."""
     try_installed: bool = False
     """Go on to each llc on PATH also when `compiler` is an Embedded with flags."""
 
@@ -46,7 +53,7 @@ class Settings:
             raise ReduceError(f"--match {self.match!r} is not a regular expression: {error}") from None
         if isinstance(self.compiler, Embedded) and self.compiler.opt not in range(4):
             raise ReduceError(f"-O must be 0, 1, 2 or 3, not {self.compiler.opt}")
-        if self.has_test and self.oracle != "auto":
+        if self.has_test and getattr(self.oracle, "name", self.oracle) != "auto":
             raise ReduceError("a test script or callable decides what is interesting, so it takes no --oracle")
 
     @property
@@ -60,6 +67,14 @@ class Settings:
     @property
     def memory(self) -> int:
         return self.memory_limit or physical_memory() // 2
+
+    def selected_passes(self) -> "tuple[Pass, ...]":
+        from reducer.passes import select_passes  # imported late, while a first compile runs
+
+        try:
+            return select_passes(self.passes, self.skip_passes)
+        except LookupError as error:
+            raise ReduceError(error.args[0]) from None
 
     def timeout_for(self, size: int) -> float:
         default = _SCRIPT_TIMEOUT_S if self.has_test else max(_SMALL_TIMEOUT_S, size / _BYTES_PER_SECOND)

@@ -20,7 +20,7 @@ _OTHER_FORMATS = (
     (rb"\A[^;\"]{0,4096}\0", "it is binary data, and not bitcode"),
     (rb"(?m)\A(?:#.*\n|\s)*---(?: \|)?[ \t]*$", "it is Machine IR (MIR), which llvm-reduce -x mir can reduce"),
     (
-        rb"\A\s*(?:/[/*]|#\s*(?:include|define|if|pragma|\d)|(?:int|void|static|extern|typedef|struct|char|unsigned"
+        rb"\A\s*(?://|#\s*(?:include|define|if|pragma|\d)|(?:int|void|static|extern|typedef|struct|char|unsigned"
         rb"|long|float|double|const|class|template|namespace|using)\b)",
         "it looks like C or C++ source; make IR from it with `clang -S -emit-llvm`",
     ),
@@ -44,6 +44,12 @@ def clean_text(data: bytes) -> bytes:
     """The text as LLVM reads it."""
     data = data.removeprefix(codecs.BOM_UTF8)
     data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+    if b"/*" in data:  # comments that LLVM 20 and later read
+        data = re.sub(
+            rb'("[^"]*"|;[^\n]*)|/\*(?s:.*?)(?:\*/|\Z)',
+            lambda found: found[1] or b" " + b"\n" * found[0].count(b"\n"),
+            data,
+        )
     for pattern, reason in _OTHER_FORMATS:
         if re.match(pattern, data[:65536]):
             raise ReduceError(f"the input is not LLVM IR: {reason}")
@@ -80,6 +86,7 @@ async def disassembled(bench: Bench, compiler: Compiler | None, bitcode: bytes, 
     if not outcome.succeeded:
         reason = next((line for line in outcome.output.splitlines() if line.strip()), "the reader crashed")
         raise ReduceError(f"the bitcode is damaged, cut short or too new to read: {reason.rpartition('error: ')[2]}")
+    bench.check_trust(text)  # the bitcode itself may be compiled next
     return text
 
 

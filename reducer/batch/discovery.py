@@ -1,0 +1,68 @@
+"""Find the inputs in folders, as fuzzers lay them out."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from oracles.compiler import Command, Compiler, Embedded
+
+_AFL_FINDINGS = re.compile(r"(crashes|hangs)(\.[-\d:_]+)?")  # a resumed run renames the old ones
+_AFL_OWN = {"queue", "fuzzer_stats", "plot_data", "fuzz_bitmap", "fuzzer_setup", "cmdline"}
+_LIBFUZZER_FINDING = re.compile(r"(crash|timeout|oom|leak|slow-unit)-[0-9a-f]{40}$")
+_LIBFUZZER_OWN = re.compile(r"fuzz-\d+\.log|[0-9a-f]{40}")
+_IRFUZZER_TARGET = re.compile(r"/(dagisel|gisel)/([^/]+)/\d+/[^/]+/(?:crashes|hangs)[^/]*/[^/]+$")
+
+
+class Found(NamedTuple):
+    path: Path
+    problem: str = ""
+
+
+def discover(roots: Iterable[Path], excluded: Iterable[Path]) -> Iterator[Found]:
+    """Each file once, in a fixed order."""
+    seen = {os.path.realpath(path) for path in excluded}
+    listed: set[str] = set()
+    pending = [(root, False) for root in roots][::-1]
+    while pending:
+        path, in_libfuzzer = pending.pop()
+        if not path.is_dir():
+            if os.path.abspath(path) not in listed and os.path.abspath(path) not in seen:
+                listed.add(os.path.abspath(path))
+                yield Found(path, "" if path.is_file() else "it is not a regular file, or a link to nothing")
+        elif os.path.realpath(path) not in seen:
+            seen.add(os.path.realpath(path))
+            try:
+                names = sorted(os.listdir(path))
+            except OSError as error:
+                yield Found(path, f"cannot list the folder: {error.strerror}")
+                continue
+            in_libfuzzer |= any(map(_LIBFUZZER_FINDING.search, names))
+            pending += [(path / name, in_libfuzzer) for name in reversed(_wanted(path, names, in_libfuzzer))]
+
+
+def _wanted(folder: Path, names: list[str], in_libfuzzer: bool) -> list[str]:
+    findings = [name for name in names if _AFL_FINDINGS.fullmatch(name)]
+    if findings and _AFL_OWN.intersection(names):
+        return findings
+    notes = ["readme.txt"] if _AFL_FINDINGS.fullmatch(folder.absolute().name) else []
+    return [
+        name
+        for name in names
+        if name.lower() not in (*notes, ".git") and not (in_libfuzzer and _LIBFUZZER_OWN.fullmatch(name))
+    ]
+
+
+def from_fuzzer(path: str) -> bool:
+    return os.path.basename(path).startswith(("id:", "id_")) or bool(_LIBFUZZER_FINDING.search(path))
+
+
+def compiler_for(path: Path, given: Compiler) -> Compiler:
+    """IRFuzzer's paths name the target, as in `dagisel/TRIPLE,CPU,+FEATURE/0/default/crashes/`. A flag overrides it."""
+    named = _IRFUZZER_TARGET.search(path.absolute().as_posix())
+    if not named or not isinstance(given, Embedded | Command) or given.mtriple or given.tool != "llc":
+        return given
+    triple, *rest = named[2].split(",")
+    cpu = next((word for word in rest if word[:1] not in "+-"), "")
+    return given.retargeted(triple, cpu, ",".join(word for word in rest if word[:1] in ("+", "-")), named[1] == "gisel")

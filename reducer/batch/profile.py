@@ -1,0 +1,128 @@
+"""A profile is all that a verdict depends on: the settings, and the very build of the compiler."""
+
+import dataclasses
+import hashlib
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import suppress
+from functools import lru_cache
+from importlib import metadata
+from typing import Any, NamedTuple
+
+from oracles.compiler import Command, Compiler, Embedded, Script
+from oracles.named import Form, Oracle, load_oracle
+from reducer.search.settings import Settings
+
+_KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Embedded, Command, Script)}
+_PLAIN_FIELDS = ("match", "timeout", "ok_on", "passes", "skip_passes", "time_limit", "memory_limit", "untrusted")
+_Stamp = tuple[str, int, int]
+
+
+class Profile(NamedTuple):
+    settings: Settings
+    build: str
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Profile":
+        """With exactly one compiler, and its oracle by content, so that it means the same on another machine."""
+        compiler = settings.compiler or Embedded()
+        fixed = dataclasses.replace(
+            settings, compiler=compiler, oracle=load_oracle(settings.oracle), try_installed=False, jobs=None
+        )
+        return cls(fixed, "".join(map(build_digest, (compiler, *settings.ok_with))))
+
+    def to_json(self) -> str:
+        settings = self.settings
+        assert settings.compiler
+        oracle = load_oracle(settings.oracle)
+        fields = {name: getattr(settings, name) for name in _PLAIN_FIELDS}
+        fields |= {
+            "compiler": compiler_json(settings.compiler),
+            "oracle": oracle._asdict() | {"forms": [form._asdict() for form in oracle.forms]},
+            "ok_with": [command.argv for command in settings.ok_with],
+            "build": self.build,
+        }
+        return json.dumps(fields, sort_keys=True)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Profile":
+        fields = json.loads(text)
+        oracle = _tupled(fields["oracle"]) | {"forms": tuple(Form(**form) for form in fields["oracle"]["forms"])}
+        settings = Settings(
+            compiler=compiler_from_json(fields["compiler"]),
+            oracle=Oracle(**oracle),
+            ok_with=tuple(Command(tuple(argv)) for argv in fields["ok_with"]),
+            **_tupled({name: fields[name] for name in _PLAIN_FIELDS}),
+        )
+        return cls(settings, fields["build"])
+
+
+def _tupled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+
+
+def compiler_json(compiler: Compiler) -> list[Any]:
+    return [type(compiler).__name__, compiler._asdict()]
+
+
+def compiler_from_json(stored: list[Any]) -> Compiler:
+    compiler: Compiler = _KINDS[stored[0]](**_tupled(stored[1]))
+    return compiler
+
+
+def build_digest(compiler: Compiler) -> str:
+    """By content, and not by place or date, so that it is the same wherever the same build is installed."""
+    if not isinstance(compiler, Command | Script):
+        return f"llvmlite-{_llvmlite_version()}-{os.uname().sysname}-{os.uname().machine}"
+    program = compiler.program_files()[0]
+    # Plugins, and the compiler behind a wrapper, are named in the arguments or in the wrapper's text.
+    words = compiler.command_line("")
+    named = [
+        word.rpartition("=")[2]
+        for before, word in zip(words, words[1:], strict=False)
+        if "-o" not in (before, word[:2])
+    ]
+    files = [program, *filter(os.path.isfile, named)]
+    files += [used for path in files for used in _used_by(_stamp(path))]
+    return hashlib.sha256("".join(_file_digest(_stamp(path)) for path in files).encode()).hexdigest()
+
+
+@lru_cache(maxsize=1)
+def _llvmlite_version() -> str:
+    return metadata.version("llvmlite")
+
+
+def _stamp(path: str) -> _Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return path, 0, 0
+    return path, status.st_mtime_ns, status.st_size
+
+
+@lru_cache(maxsize=256)
+def _used_by(stamp: _Stamp) -> list[str]:
+    """The LLVM libraries of a program, or the LLVM tools that a script names, with their libraries."""
+    with suppress(OSError, subprocess.SubprocessError), open(stamp[0], "rb") as file:
+        head = file.read(65536)
+        if head.startswith(b"#!"):
+            words = re.findall(rb"[-\w./+]*\b(?:llc|opt|clang)\b[-\w.+]*", head)
+            tools = sorted({path for word in words if (path := shutil.which(os.fsdecode(word)))} - {stamp[0]})
+            return tools + [library for tool in tools for library in _libraries(tool)]
+        return _libraries(stamp[0]) if head.startswith(b"\x7fELF") else []
+    return []
+
+
+def _libraries(program: str) -> list[str]:
+    listed = subprocess.run(["ldd", program], capture_output=True, timeout=30, check=False).stdout
+    return [os.fsdecode(path) for path in re.findall(rb"lib(?:LLVM|clang)\S* => (.+) \(", listed)]
+
+
+@lru_cache(maxsize=1024)
+def _file_digest(stamp: _Stamp) -> str:
+    with suppress(OSError), open(stamp[0], "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""

@@ -1,0 +1,156 @@
+"""The SQLite database under a batch's or a service's folder."""
+
+import fcntl
+import hashlib
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from oracles.errors import ReduceError
+from reducer.batch.profile import Profile
+
+FORMAT = 1
+SERVICE_SCOPE = 0
+Origin = Literal["input", "finding"]
+
+
+class Store:
+    """One process at a time has the folder. Each of its threads has a connection, and writers take turns."""
+
+    def __init__(self, folder: Path, *, durable: bool = False) -> None:
+        self.folder = folder
+        self._durable = durable
+        self._local = threading.local()
+        self._writing = threading.RLock()
+        self._profiles: dict[int, Profile] = {}
+        self.generation = 0
+        """Counts the writes that may change the buckets."""
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock = os.open(folder / ".lock", os.O_CREAT | os.O_RDWR, 0o600)
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(self._lock)
+            raise ReduceError(f"another `reduce batch` or `reduce serve` is using {folder}") from None
+        except OSError as error:
+            raise ReduceError(f"cannot use the folder {folder}: {error.strerror}") from None
+        try:
+            self._check_format()
+        except ReduceError:
+            self.close()
+            raise
+
+    def _check_format(self) -> None:
+        version = self.query("PRAGMA user_version")[0][0]
+        if version > FORMAT:
+            raise ReduceError(
+                f"{self.folder} was written by a newer llreduce (format {version}; this one reads {FORMAT})"
+            )
+        if not version:
+            with self._explained():
+                self._db.execute("PRAGMA journal_mode = WAL")
+                self._db.executescript(f"BEGIN; {Path(__file__).with_name('schema.sql').read_text()} COMMIT;")
+
+    @property
+    def _db(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "db"):
+            self._local.db = sqlite3.connect(self.folder / "state.sqlite", timeout=60, isolation_level=None)
+            self._local.db.row_factory = sqlite3.Row
+            # Either survives kill -9. The slower one also survives a power cut.
+            self._local.db.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+        connection: sqlite3.Connection = self._local.db
+        return connection
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise ReduceError(f"cannot use {self.folder / 'state.sqlite'}: {error}") from error
+
+    def query(self, sql: str, *values: Any) -> list[sqlite3.Row]:
+        with self._explained():
+            return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """May be nested."""
+        with self._writing, self._explained():
+            if self._db.in_transaction:
+                yield
+                return
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                yield
+            self.generation += 1
+
+    def update(self, case: int, **columns: Any) -> None:
+        with self.transaction():
+            self.query(
+                f"UPDATE cases SET {', '.join(f'{name} = ?' for name in columns)} WHERE id = ?", *columns.values(), case
+            )
+
+    def case(self, case: int) -> sqlite3.Row | None:
+        return next(iter(self.query("SELECT * FROM cases WHERE id = ?", case)), None)
+
+    def profile_id(self, profile: Profile) -> int:
+        text = profile.to_json()
+        if not (known := self.query("SELECT id FROM profiles WHERE json = ?", text)):
+            with self.transaction():
+                self.query("INSERT OR IGNORE INTO profiles (json) VALUES (?)", text)
+            return self.profile_id(profile)
+        return int(known[0][0])
+
+    def profile(self, number: int) -> Profile:
+        if number not in self._profiles:
+            self._profiles[number] = Profile.from_json(
+                self.query("SELECT json FROM profiles WHERE id = ?", number)[0][0]
+            )
+        return self._profiles[number]
+
+    def find_case(self, profile: int, digest: str) -> int | None:
+        found = self.query("SELECT id FROM cases WHERE digest = ? AND profile = ?", digest, profile)
+        return found[0][0] if found else None
+
+    def add_case(self, profile: int, data: bytes, digest: str) -> int:
+        with self.transaction():
+            if known := self.find_case(profile, digest):
+                return known
+            self.query("INSERT OR IGNORE INTO contents VALUES (?, ?)", digest, data)
+            self.query("INSERT INTO cases (profile, digest, size) VALUES (?, ?, ?)", profile, digest, len(data))
+            return int(self.query("SELECT last_insert_rowid()")[0][0])
+
+    def add_member(self, scope: int, origin: Origin, place: bytes, name: bytes, case: int) -> None:
+        with self.transaction():
+            self.query("INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?)", scope, origin, place, name, case)
+
+    def original(self, case: int, limit: int = -1) -> bytes:
+        """Its first `limit` bytes, or all."""
+        row = self.query("SELECT contents.rowid FROM contents JOIN cases USING (digest) WHERE id = ?", case)[0][0]
+        with self._explained(), self._db.blobopen("contents", "data", row, readonly=True) as blob:
+            return blob.read(limit)
+
+    def best(self, case: int) -> bytes | None:
+        found = self.query("SELECT data FROM bests WHERE case_id = ?", case)
+        return found[0][0] if found else None
+
+    def set_best(self, case: int, data: bytes) -> None:
+        with self.transaction():
+            self.query("INSERT OR REPLACE INTO bests VALUES (?, ?)", case, data)
+            self.update(case, best_digest=digest_of(data), best_size=len(data))
+
+    def bundle(self, case: int) -> dict[str, bytes]:
+        return dict(map(tuple, self.query("SELECT name, data FROM exports WHERE case_id = ?", case)))
+
+    def close(self) -> None:
+        if hasattr(self._local, "db"):
+            self._local.db.close()
+        os.close(self._lock)
+
+
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,118 @@
+"""Units of work and their answers. They are plain data, so that they can go to another process or machine."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Literal, NamedTuple
+
+from oracles.compiler import Compiler
+from oracles.errors import NotFailingError, ReduceError
+from oracles.failure import Failure
+from reducer.batch.profile import Profile
+from reducer.export.bundle import Bundle, bundle_of
+from reducer.export.command_line import with_smaller_command
+from reducer.search.bench import Bench
+from reducer.search.diagnosis import triage
+from reducer.search.reduction import reduce_case
+from reducer.search.result import Progress, Result
+from reducer.search.settings import Settings
+
+_UPDATE_S = 0.25
+
+
+class Task(NamedTuple):
+    kind: Literal["triage", "reduce", "export"]
+    case: int
+    profile: Profile
+    data: bytes
+    cores: int = 1
+    reduced: Result | None = None
+    """What to export."""
+    from_fuzzer: bool = False
+
+
+class Update(NamedTuple):
+    progress: Progress
+    best: bytes | None
+    """Set if it is new."""
+
+
+class Refusal(NamedTuple):
+    status: Literal["not-reproducing", "unreadable", "other-build", "lost", "stopped"]
+    reason: str
+
+
+Answer = Failure | Result | Bundle | Refusal
+Report = Callable[[Update], int]
+"""Takes news, and tells how many cores the task may now use; 0 asks it to stop."""
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Performer:
+    """Does one task after another. Triage keeps its bench between files, which halves the cost of a small one."""
+
+    def __init__(self) -> None:
+        self._resources = ExitStack()
+        self._bench: Bench | None = None
+
+    def perform(self, task: Task, report: Report) -> Answer:
+        settings = dataclasses.replace(task.profile.settings, jobs=task.cores if task.kind != "triage" else 1)
+        try:
+            if Profile.of(settings).build != task.profile.build:
+                raise ReduceError("it is another build")
+        except ReduceError as error:
+            return Refusal(
+                "other-build", f"{_name(settings.compiler)} is not the compiler that the work was set for: {error}"
+            )
+        try:
+            if task.kind == "triage":
+                return triage(self._bench_for(settings), task.data)._replace(frames=())
+            self.close()
+            if task.reduced:
+                return bundle_of(with_smaller_command(task.reduced, settings), settings, from_fuzzer=task.from_fuzzer)
+            return _reduce(task, settings, report)
+        except NotFailingError as error:
+            return Refusal("not-reproducing", str(error))
+        except ReduceError as error:
+            return Refusal("unreadable", str(error))
+        except _StoppedError:
+            return Refusal("stopped", "")
+
+    def _bench_for(self, settings: Settings) -> Bench:
+        if not self._bench or self._bench.settings != settings:
+            self.close()
+            self._bench = self._resources.enter_context(Bench(settings))
+        return self._bench
+
+    def close(self) -> None:
+        self._bench = None
+        self._resources.close()
+
+
+def _name(compiler: Compiler | None) -> str:
+    return compiler.describe() if compiler else ""
+
+
+def _reduce(task: Task, settings: Settings, report: Report) -> Result:
+    cores, reported = task.cores, time.monotonic()
+    unreported: list[bytes] = []
+
+    def on_best(data: bytes) -> None:
+        unreported[:] = [data]
+
+    def on_progress(progress: Progress) -> None:
+        nonlocal cores, reported
+        if time.monotonic() - reported > _UPDATE_S:
+            failure = progress.failure and progress.failure._replace(frames=())
+            cores = report(Update(progress._replace(failure=failure), unreported.pop() if unreported else None))
+            reported = time.monotonic()
+            if not cores:
+                raise _StoppedError
+
+    return reduce_case(
+        task.data, settings, name="the file", on_best=on_best, on_progress=on_progress, cores=lambda: cores
+    )

@@ -1,0 +1,52 @@
+"""`reduce batch`."""
+
+import signal
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from tqdm import tqdm
+
+from reducer.batch.campaign import Request, run_batch
+from reducer.cli.display import counted, printable, table
+from reducer.cli.options import SchedulerOption, option, with_settings
+from reducer.search.files import refuse_same_file
+from reducer.search.settings import Settings
+
+
+@with_settings
+def batch(
+    settings: Settings,
+    paths: Annotated[list[Path], typer.Argument(help="Files and folders.", metavar="PATH...", show_default=False)],
+    output: Annotated[
+        Path, option("The folder for results and state (outputs/batch).", "-o", "--output", metavar="DIR")
+    ] = Path("outputs/batch"),
+    json_file: Annotated[Path | None, option("Write every input's fate here.", "--json", metavar="FILE")] = None,
+    reduce_all: Annotated[bool, option("Reduce every failing file.", "--all")] = False,
+    watch: Annotated[bool, option("Keep taking in new files, until Ctrl-C.", "--watch")] = False,
+    scheduler: SchedulerOption = None,
+) -> int:
+    """Sort a fuzzer's findings into buckets, and make one reduced, ready-to-file case for each."""
+    if json_file:
+        refuse_same_file(json_file, [*paths, output / "state.sqlite"], "--json")
+    with tqdm(unit=" tasks", leave=False, disable=None) as line:
+
+        def show(done: int, waiting: int) -> None:
+            line.total = done + waiting
+            line.update(done - line.n)
+
+        summary = run_batch(Request(paths, output, settings, reduce_all, watch, scheduler, json_file), show)
+    rows = [("INPUTS", "BUCKET", "INSTRUCTIONS", "FAILURE")]
+    for bucket in summary.buckets:
+        count, size = "finding" if bucket.is_finding else str(len(bucket.members)), bucket.best["instructions"]
+        rows.append((count, bucket.name, "-" if size is None else str(size), bucket.failure.describe()[:100]))
+    statuses = ", ".join(
+        f"{count} {status}" for status, count in Counter(entry.status for entry in summary.inputs).most_common()
+    )
+    closing = f"{counted(len(summary.inputs), 'input')}{statuses and ': ' + statuses}. See {output / 'index.html'}"
+    print(table(rows), printable(closing), sep="\n\n", file=sys.stderr if str(json_file) == "-" else sys.stdout)
+    if summary.interrupted:
+        print("Interrupted. The same command carries on.", file=sys.stderr)
+    return (128 + signal.SIGINT) * summary.interrupted

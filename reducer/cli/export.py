@@ -1,0 +1,34 @@
+"""`reduce export`."""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+from reducer.cli.case import InputFile
+from reducer.cli.display import printable, progress_line
+from reducer.cli.options import option, with_settings
+from reducer.export.bundle import bundle_of, check_destination, write_bundle
+from reducer.export.command_line import reduce_with_command
+from reducer.search.reduction import reduce_case
+from reducer.search.settings import Settings
+from reducer.search.source import read_input
+
+
+@with_settings
+def export(
+    settings: Settings,
+    case: InputFile,
+    output: Annotated[Path, option("The folder to write.", "-o", "--output", metavar="DIR")],
+    as_is: Annotated[bool, option("Reduce neither the case nor the command.", "--as-is")] = False,
+) -> int:
+    """Reduce a failing case and its command, and write a lit test, a bug report and a script that shows the bug."""
+    check_destination(output, [case])
+    reduce = reduce_case if as_is else reduce_with_command
+    settings = dataclasses.replace(settings, skip_passes=("all",)) if as_is else settings
+    with progress_line() as show:
+        result = reduce(read_input(case), settings, name=str(case), on_progress=show)
+    bundle = bundle_of(result, settings)
+    write_bundle(bundle, output)
+    print(printable(f"{result.failure.describe()}, with {result.compiler.describe()}"))
+    print(printable(f"Wrote {', '.join(bundle)} in {output}"))
+    return 0

@@ -1,0 +1,41 @@
+"""opt's pass pipelines, as a flat list of passes that remember their adaptors."""
+
+import re
+from collections.abc import Sequence
+from itertools import count, groupby
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    name: str
+    """With its parameters."""
+    adaptors: tuple[tuple[str, int], ...] = ()
+    """From the outermost, each with a number that tells it from its namesakes."""
+
+
+def read_pipeline(text: str) -> list[Step]:
+    steps: list[Step] = []
+    adaptors: list[tuple[str, int]] = []
+    numbers = count()
+    for name, mark in re.findall(r"((?:<[^>]*>|[^,()<])*)([,()]?)", text.strip()):
+        if mark == "(":
+            adaptors.append((name, next(numbers)))
+        elif name:
+            steps.append(Step(name, tuple(adaptors)))
+        if mark == ")":
+            del adaptors[-1:]
+    return steps
+
+
+def print_pipeline(steps: Sequence[Step], depth: int = 0) -> str:
+    parts = []
+    for adaptor, group in groupby(steps, key=lambda step: step.adaptors[depth : depth + 1]):
+        inner = list(group)
+        parts += [f"{adaptor[0][0]}({print_pipeline(inner, depth + 1)})"] if adaptor else [step.name for step in inner]
+    return ",".join(parts)
+
+
+def plainer(step: Step) -> list[Step]:
+    """The step without its adaptors, without its parameters, or without both."""
+    bare = step.name.partition("<")[0]
+    return [other for other in dict.fromkeys((Step(bare), Step(step.name), Step(bare, step.adaptors))) if other != step]

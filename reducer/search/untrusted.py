@@ -1,0 +1,40 @@
+"""Keep IR from a stranger from making the compiler read files, through `.include` or `.incbin` in inline assembly.
+
+Directives can be put together from pieces by macros, operands and dialect alternatives, so a list of them would not
+do. But each needs a quoted path, and one that leaves the scratch folder needs a slash, or an escape that makes one.
+"""
+
+import re
+
+from oracles.errors import ReduceError
+
+_MAX_GAP = 400
+# From every "asm", even one inside a comment or a name, so that no trick can put this scan out of step with LLVM's.
+_GAP = re.compile(rb"(?:[\s\0a-z]++|;[^\n\r]*+|/\*(?s:.*?)(?:\*/|\Z))*+")
+_NAME_WITH_SLASH = rb'@"[^"]{0,4096}?[/\\]|@"[^"]{4097}'
+
+
+def refuse_file_access(text: bytes) -> None:
+    if b"asm" not in text:
+        return
+    assembly = re.sub(
+        rb"\\([0-9A-Fa-f]{2})", lambda code: bytes.fromhex(code[1].decode()), b"\n".join(_templates(text))
+    )
+    names_directive = re.search(rb"(?i)incbin|include", assembly)
+    holds_path = re.search(rb"[/\\]", assembly) and re.search(rb'["<]', assembly)
+    # An operand prints as a symbol's name, in quotes if it needs them.
+    prints_path = b"$" in assembly and re.search(_NAME_WITH_SLASH, text)
+    if names_directive or holds_path or prints_path:
+        raise ReduceError("the input has inline assembly that could read a file, which this service does not compile")
+
+
+def _templates(text: bytes) -> list[bytes]:
+    starts = set()
+    for word in re.finditer(b"asm", text):
+        gap = _GAP.match(text, word.end(), word.end() + _MAX_GAP)
+        end = gap.end() if gap else word.end()
+        if end >= word.end() + _MAX_GAP - 1:
+            raise ReduceError("the input has `asm` before a long comment, so it cannot be checked for file access")
+        if text[end : end + 1] == b'"':
+            starts.add(end + 1)
+    return [text[start : text.find(b'"', start)] for start in sorted(starts)]

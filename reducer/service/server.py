@@ -1,0 +1,80 @@
+"""Put the service together and run it."""
+
+import socket
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+import uvicorn
+from fastapi import Depends, FastAPI, Request
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+
+from oracles.compiler import Command, Embedded
+from oracles.errors import ReduceError
+from reducer import __version__
+from reducer.batch.executors import executor_for
+from reducer.batch.store import Store
+from reducer.search.bench import check_settings
+from reducer.search.settings import Settings
+from reducer.service import api, pages
+from reducer.service.access import Guard, token_in
+from reducer.service.jobs import Jobs
+
+
+class Config(NamedTuple):
+    folder: Path
+    host: str
+    port: int
+    compilers: Mapping[str, Embedded | Command]
+    limits: Settings
+    max_queue: int
+    scheduler: str | None
+
+
+def run_server(config: Config) -> None:
+    for compiler in config.compilers.values():
+        if isinstance(compiler, Command) and Path(compiler.argv[0]).name.partition("-")[0] == "lli":
+            raise ReduceError("lli runs the IR that it is given, so it cannot be offered to clients")
+        check_settings(Settings(compiler))
+    with ExitStack() as resources:
+        listener = resources.enter_context(_listen(config.host, config.port))
+        store = resources.enter_context(closing(Store(config.folder, durable=True)))
+        token = token_in(config.folder)
+        executor = resources.enter_context(closing(executor_for(config.scheduler, config.limits.job_count)))
+        jobs = resources.enter_context(
+            closing(Jobs(store, executor, config.compilers, config.limits, config.max_queue))
+        )
+        host = f"[{config.host}]" if ":" in config.host else config.host
+        print(f"Open http://{host}:{listener.getsockname()[1]}/?token={token}\nToken: {token}", flush=True)
+        # The access log is off, as it would record the token.
+        options = uvicorn.Config(
+            Guard(_app(jobs), token), access_log=False, log_level="warning", lifespan="off", timeout_graceful_shutdown=2
+        )
+        uvicorn.Server(options).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=512
+        )
+    except (OSError, OverflowError) as error:
+        raise ReduceError(f"cannot listen on {host}, port {port}: {error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _app(jobs: Jobs) -> FastAPI:
+    app = FastAPI(title="llreduce", version=__version__, docs_url=None, redoc_url=None)
+    app.state.jobs = jobs
+    app.include_router(api.router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # for the docs: Guard checks
+    app.include_router(pages.router)
+    for kind in (ReduceError, OSError):
+        app.add_exception_handler(kind, _unavailable)
+    return app
+
+
+def _unavailable(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": f"the service cannot use its storage: {error}"}, 503)
