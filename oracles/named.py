@@ -11,7 +11,7 @@ from oracles.stack import Frame, recursion
 
 _BUILTIN = Path(__file__).parent / "builtin"
 _KINDS = sorted(set(get_args(Kind)) - {"rejected", "interesting", "disk", "output"})
-_ORACLE_KEYS = {"description": str, "targets": list, "form": list}
+_ORACLE_KEYS: dict[str, type] = {"description": str, "targets": list, "form": list}
 _FORM_KEYS = {"kind": list, "message": str, "pass": str, "frame": str, "not_frame": str, "unnamed": bool, "cycle": int}
 
 

@@ -4,8 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -38,3 +42,28 @@ def script(path, text):
     path.write_text(text if text.startswith("#!") else f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
     return path
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value
+
+
+@contextmanager
+def started(*argv, **options):
+    """A process, and a function that lists what is left of it and of all that it started."""
+    mark = uuid.uuid4().hex
+    process = subprocess.Popen(list(map(str, argv)), env={**os.environ, "TEST_MARK": mark}, **options)
+
+    def survivors():
+        everyone = psutil.process_iter(["environ"])
+        return [other for other in everyone if (other.info["environ"] or {}).get("TEST_MARK") == mark]
+
+    with process:
+        try:
+            yield process, survivors
+        finally:
+            process.kill()

@@ -144,7 +144,8 @@ class _Campaign:
                 """UPDATE cases SET reduction = 'queued' WHERE reduction = 'unwanted' AND id IN (
                        SELECT id FROM (
                            SELECT id, row_number() OVER (PARTITION BY key ORDER BY size, digest) AS place FROM cases
-                           WHERE status = 'failing' AND id IN (SELECT case_id FROM members WHERE scope = ? AND origin = 'input')
+                           WHERE status = 'failing'
+                           AND id IN (SELECT case_id FROM members WHERE scope = ? AND origin = 'input')
                        ) WHERE place <= ? OR ?)""",
                 *(self._scope, _PROMISING, self._request.reduce_all),
             )

@@ -72,7 +72,8 @@ def write_output(store: Store, scope: int, json_file: Path | None) -> Summary:
         )
     names = {key: bucket.name for bucket in buckets for key in bucket.keys}
     rows = store.query(
-        "SELECT name, status, key, reason FROM members JOIN cases ON id = case_id WHERE scope = ? AND origin = 'input' ORDER BY name",
+        """SELECT name, status, key, reason FROM members JOIN cases ON id = case_id
+           WHERE scope = ? AND origin = 'input' ORDER BY name""",
         scope,
     )
     inputs = [

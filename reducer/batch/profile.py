@@ -10,6 +10,7 @@ import subprocess
 from contextlib import suppress
 from functools import lru_cache
 from importlib import metadata
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from oracles.compiler import Command, Compiler, Embedded, Script
@@ -50,7 +51,8 @@ class Profile(NamedTuple):
     @classmethod
     def from_json(cls, text: str) -> "Profile":
         fields = json.loads(text)
-        oracle = _tupled(fields["oracle"]) | {"forms": tuple(Form(**form) for form in fields["oracle"]["forms"])}
+        oracle = _tupled(fields["oracle"])
+        oracle["forms"] = tuple(Form(**form) for form in oracle["forms"])
         settings = Settings(
             compiler=compiler_from_json(fields["compiler"]),
             oracle=Oracle(**oracle),
@@ -80,11 +82,7 @@ def build_digest(compiler: Compiler) -> str:
     program = compiler.program_files()[0]
     # Plugins, and the compiler behind a wrapper, are named in the arguments or in the wrapper's text.
     words = compiler.command_line("")
-    named = [
-        word.rpartition("=")[2]
-        for before, word in zip(words, words[1:], strict=False)
-        if "-o" not in (before, word[:2])
-    ]
+    named = [word.rpartition("=")[2] for before, word in pairwise(words) if "-o" not in (before, word[:2])]
     files = [program, *filter(os.path.isfile, named)]
     files += [used for path in files for used in _used_by(_stamp(path))]
     return hashlib.sha256("".join(_file_digest(_stamp(path)) for path in files).encode()).hexdigest()

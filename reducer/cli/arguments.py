@@ -4,6 +4,16 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+# The module of each, which is imported only when it is used.
+SUBCOMMANDS = {
+    "batch": "reducer.cli.batch",
+    "export": "reducer.cli.export",
+    "serve": "reducer.cli.serve",
+    "run": "reducer.cli.inspect",
+    "oracles": "reducer.cli.inspect",
+    "passes": "reducer.cli.inspect",
+}
+
 
 def split_arguments(words: Sequence[str], command: Any) -> tuple[list[str], list[str] | None]:
     """Our own words, and those after `--`, if there is one."""

@@ -1,6 +1,7 @@
 """`reduce INPUT`."""
 
 import dataclasses
+import glob
 import os
 import signal
 import sys
@@ -11,8 +12,9 @@ import typer
 
 from oracles.errors import ReduceError
 from reducer import __version__
+from reducer.cli.arguments import SUBCOMMANDS
 from reducer.cli.display import progress_line, summary
-from reducer.cli.options import option, with_settings
+from reducer.cli.options import input_argument, option, with_settings
 from reducer.search.destination import Destination
 from reducer.search.files import refuse_same_file, write_json
 from reducer.search.reduction import reduce_case
@@ -20,7 +22,12 @@ from reducer.search.result import Interrupted
 from reducer.search.settings import Settings
 from reducer.search.source import read_input
 
-InputFile = Annotated[Path, typer.Argument(help="Text or bitcode; - for stdin.", metavar="INPUT", show_default=False)]
+
+def _subcommands(incomplete: str) -> list[str]:
+    """Where there are none, the shell offers files."""
+    return [
+        name for name in SUBCOMMANDS if incomplete and name.startswith(incomplete) and not glob.glob(f"{incomplete}*")
+    ]
 
 
 def _print_version(asked: bool) -> None:
@@ -43,7 +50,7 @@ def _print_passes(asked: bool) -> None:
 @with_settings
 def reduce_one(
     settings: Settings,
-    source: InputFile,
+    source: Annotated[Path, input_argument(autocompletion=_subcommands)],
     output: Annotated[
         Path | None, option("Where the result goes (outputs/NAME.reduced.ll); - for stdout.", "-o", "--output")
     ] = None,

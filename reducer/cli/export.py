@@ -4,9 +4,8 @@ import dataclasses
 from pathlib import Path
 from typing import Annotated
 
-from reducer.cli.case import InputFile
 from reducer.cli.display import printable, progress_line
-from reducer.cli.options import option, with_settings
+from reducer.cli.options import InputFile, option, with_settings
 from reducer.export.bundle import bundle_of, check_destination, write_bundle
 from reducer.export.command_line import reduce_with_command
 from reducer.search.reduction import reduce_case

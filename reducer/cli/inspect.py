@@ -3,9 +3,8 @@
 import sys
 
 from oracles.named import builtin_names, load_oracle
-from reducer.cli.case import InputFile
 from reducer.cli.display import table
-from reducer.cli.options import with_settings
+from reducer.cli.options import InputFile, with_settings
 from reducer.search.settings import Settings
 from reducer.search.source import read_input
 

@@ -11,18 +11,9 @@ from typing import NoReturn
 import typer
 
 from oracles.errors import NotFailingError, ReduceError
-from reducer.cli.arguments import split_arguments
+from reducer.cli.arguments import SUBCOMMANDS, split_arguments
 from reducer.cli.case import reduce_one
 
-# Each is imported only when it is used.
-SUBCOMMANDS = {
-    "batch": "reducer.cli.batch",
-    "export": "reducer.cli.export",
-    "serve": "reducer.cli.serve",
-    "run": "reducer.cli.inspect",
-    "oracles": "reducer.cli.inspect",
-    "passes": "reducer.cli.inspect",
-}
 EXIT_ERROR, EXIT_NOT_FAILING = 1, 2
 
 
@@ -40,6 +31,15 @@ def _stop(number: int, frame: object) -> NoReturn:
     for later in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(later, lambda *_: None)  # let the clean-up finish
     raise KeyboardInterrupt
+
+
+def _stop_again_if_lost(event: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised inside a destructor or a fork handler."""
+    if event.exc_type is KeyboardInterrupt:
+        signal.signal(signal.SIGALRM, _stop)
+        signal.setitimer(signal.ITIMER_REAL, 0.01)
+    else:
+        sys.__unraisablehook__(event)
 
 
 def invoke(words: Sequence[str]) -> int:
@@ -69,6 +69,7 @@ def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _stop)
+    sys.unraisablehook = _stop_again_if_lost
     status = invoke(sys.argv[1:])
     gc.freeze()  # and so skip a last collection
     sys.exit(status)

@@ -4,6 +4,7 @@ import functools
 import inspect
 import shlex
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +20,11 @@ def option(help: str, *names: str, metavar: str | None = None, panel: str | None
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **more)
 
 
+def input_argument(**more: Any) -> Any:
+    return typer.Argument(help="Text or bitcode; - for stdin.", metavar="INPUT", show_default=False, **more)
+
+
+InputFile = Annotated[Path, input_argument()]
 SchedulerOption = Annotated[
     str | None, option("Send the work to this Dask scheduler.", "--scheduler", metavar="ADDRESS")
 ]

@@ -70,9 +70,8 @@ def folded(frames: Sequence[Frame]) -> list[str]:
         period, rounds = (period, rounds) if rounds > 2 else (1, 1)
         lines += [f"#{at + offset} {name}" for offset, name in enumerate(names[at : at + period])]
         if rounds > 1:
-            lines.append(
-                f"   ... {'this frame repeats' if period == 1 else f'these {period} frames repeat'} {rounds - 1} more times"
-            )
+            subject = "this frame repeats" if period == 1 else f"these {period} frames repeat"
+            lines.append(f"   ... {subject} {rounds - 1} more times")
         at += period * rounds
     return lines
 

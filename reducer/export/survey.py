@@ -45,7 +45,7 @@ def versions(probe: Probe, triple: str) -> list[Row]:
     others: list[Compiler] = [Command((name, *flags)) for name in installed(compiler.tool)]
     if compiler.program_files() not in [other.program_files() for other in others]:
         others.insert(0, compiler)
-    labelled = {}
+    labelled: dict[str, Compiler] = {}
     for other in others:
         build = build_of(probe, other)
         labelled.setdefault(f"{compiler.tool} {build.version}{' with assertions' * bool(build.assertions)}", other)

@@ -5,6 +5,7 @@ from reducer.ir.text import IRSyntaxError
 from reducer.ir.types import I1, Type, one, zero
 
 UNDEFINED = ("poison", "undef")
+_MAX_LANES = 1024
 
 
 def inner_constants(operand: Operand) -> list[Operand]:
@@ -26,7 +27,7 @@ def inner_constants(operand: Operand) -> list[Operand]:
 def lanes(operand: Operand) -> list[str] | None:
     """The elements of a constant vector of fixed length."""
     of = operand.type
-    if of.kind != "vector" or of.scalable or of.size > 1024:
+    if of.kind != "vector" or of.scalable or of.size > _MAX_LANES:
         return None
     if operand.value in ("zeroinitializer", *UNDEFINED):
         return [zero(of.scalar) if operand.value == "zeroinitializer" else operand.value] * of.size
@@ -44,6 +45,10 @@ def vector_constant(of: Type, elements: list[str]) -> str:
     return f"<{', '.join(f'{of.scalar} {element}' for element in elements)}>"
 
 
+def resized(elements: list[str], length: int) -> list[str]:
+    return elements[:length] + ["0"] * (length - len(elements))
+
+
 def refitted(operand: Operand, new: Type) -> str:
     """The constant of the type `new` that is most like this one."""
     if operand.value in UNDEFINED:
@@ -51,8 +56,8 @@ def refitted(operand: Operand, new: Type) -> str:
     if operand.value.startswith("splat") and new.kind == "vector" and (inner := inner_constants(operand)):
         return f"splat ({new.scalar} {_refitted_scalar(inner[0].value, new.scalar)})"
     elements = lanes(operand) or [operand.value]
-    if new.kind == "vector" and not new.scalable and len(elements) >= new.size:
-        return vector_constant(new, [_refitted_scalar(element, new.scalar) for element in elements[: new.size]])
+    if new.kind == "vector" and not new.scalable and new.size <= _MAX_LANES:
+        return vector_constant(new, [_refitted_scalar(element, new.scalar) for element in resized(elements, new.size)])
     return _refitted_scalar(elements[0], new)
 
 

@@ -17,8 +17,9 @@ _DEFINITION_ONLY = LINKAGES | {"comdat", "personality", "prefix", "prologue", "d
 
 
 class Draft:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, keep_parameters: bool) -> None:
         self.module = module
+        self.keep_parameters = keep_parameters
         self.swept = module.swept
         self.pointers = module.pointers
         self._changed: dict[Item, Item | None] = {}
@@ -119,7 +120,7 @@ class Draft:
 
     def _collected(self, items: list[Item]) -> Module:
         """The module of these items, and the metadata that they reach, without what has become unused."""
-        swept = self.swept or not self.module.unused
+        swept = self.swept or not any(item.is_optional for item in self.module.unused)
         optional = {item.name: item for item in items if swept and item.is_optional}
         pending = [item for item in items if item.name not in optional and item.kind != "use-list-order"]
         if not optional and not any("!" in item.text for item in pending):

@@ -1,6 +1,6 @@
 """Edits as data: an action and its arguments, which can be listed, remembered and applied in any combination."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVarTuple
 
 from reducer.ir.body import Body, DeadValues
@@ -16,33 +16,27 @@ Arguments = TypeVarTuple("Arguments")
 
 class Edit(NamedTuple):
     action: Callable[..., None]
-    arguments: tuple[Hashable, ...]
+    arguments: tuple[Any, ...]
     function: str = ""
     """The function whose Body the action takes. Without one it takes the Draft."""
 
 
-def apply_edits(module: Module, edits: Iterable[Edit]) -> Module:
-    draft = Draft(module)
+def apply_edits(module: Module, edits: Iterable[Edit], *, keep_parameters: bool = False) -> Module:
+    """`keep_parameters`: leave those that we added even if they become unused, since some bugs count them."""
+    draft = Draft(module, keep_parameters)
     for action, arguments, function in edits:
         action(draft.body(function) if function else draft, *arguments)
     return draft.finish()
 
 
-def _as_data(action: Callable[..., None]) -> Callable[..., Edit]:
-    def make(*arguments: Any) -> Edit:
-        return Edit(action, arguments)
-
-    return make
-
-
 def module_edit(action: Callable[[Draft, *Arguments], None]) -> Callable[[*Arguments], Edit]:
     """Calling the decorated function, without its first argument, gives an Edit that does it later."""
-    return _as_data(action)
+    return lambda *arguments: Edit(action, arguments)
 
 
 def function_edit(action: Callable[[Body, *Arguments], None]) -> Callable[[*Arguments], Edit]:
     """The same for an action on one function. Whoever lists the edit fills in which."""
-    return _as_data(action)
+    return lambda *arguments: Edit(action, arguments)
 
 
 @function_edit

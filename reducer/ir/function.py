@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 
 from reducer.ir import cfg
 from reducer.ir.header import Header
-from reducer.ir.instruction import Instruction
+from reducer.ir.instruction import USE_LIST_ORDER, Instruction
 from reducer.ir.item import Item
 from reducer.ir.statements import Block, read_blocks
 from reducer.ir.text import is_numbered, lazy, tidy
@@ -120,7 +120,7 @@ class Function(Item):
         return self._body_text is not None
 
     @lazy
-    def text(self) -> str:  # type: ignore[override]
+    def text(self) -> str:
         if self._body_text is not None:
             return f"{self._header_text}{{{self._body_text}}}"
         if self.kind == "declaration":
@@ -157,9 +157,7 @@ class Function(Item):
         blocks = [Block(label, tuple(map(changed, instructions))) for label, instructions in self.blocks]
         return self.rebuilt(Header(change(self.header.text), change(self.name)), blocks, self.cuts)
 
-    @property
-    def instruction_count(self) -> int:
-        """Without debug records. A large body that nothing has parsed is counted by its lines."""
-        unparsed = "" if "blocks" in self.__dict__ else self._body_text or ""
-        lines = len(re.findall(r"\n  [%a-z]", unparsed)) if len(unparsed) > 20_000 else 0
-        return lines or sum(not instruction.opcode.startswith("#") for instruction in self.instructions)
+    def count_instructions(self, by_lines: bool) -> int:
+        """Without debug records. `by_lines` spares parsing a body that is laid out as LLVM prints it."""
+        lines = len(re.findall(r"\n  [%a-z]", self._body_text or "")) if by_lines else 0
+        return lines or sum(not line.opcode.startswith(("#", USE_LIST_ORDER)) for line in self.instructions)

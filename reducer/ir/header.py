@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reducer.ir import types
 from reducer.ir.reader import Extra, Reader, TypeSpan
-from reducer.ir.text import Line, Splice, lazy, spliced
+from reducer.ir.text import IRSyntaxError, Line, Splice, lazy, spliced
 from reducer.ir.types import Type
 
 LINKAGES = frozenset(
@@ -48,7 +48,10 @@ class Header(Line):
 
     @lazy
     def _parts(self) -> _Parts:
-        return _read_parts(self.text)
+        try:
+            return _read_parts(self.text)
+        except IRSyntaxError:  # the header stays as it is, and the body can still be reduced
+            return _Parts(TypeSpan(Type("", "other"), 0, 0), (), False, Splice(0, 0), ())
 
     @property
     def returns(self) -> TypeSpan:
@@ -75,6 +78,8 @@ class Header(Line):
         return types.function_type(self.returns.type, [parameter.type for parameter in self.parameters], self.variadic)
 
     def with_signature(self, returns: Type, parameters: Sequence[Parameter], variadic: bool) -> "Header":
+        if not self.parameter_list.end:
+            return self
         listed = ", ".join([*map(str, parameters), *["..."] * variadic])
         splices = [self.parameter_list._replace(text=listed), Splice(*self.returns[1:], returns.text)]
         if returns != self.returns.type:  # `noundef` or `zeroext` may not suit the new type
@@ -85,7 +90,8 @@ class Header(Line):
 def _read_parts(text: str) -> _Parts:
     reader = Reader(text)
     reader.take()
-    reader.extras_before_type("attribute")
+    while not reader.at_type() and not reader.peek(1).startswith("@"):
+        reader.extra("attribute")
     returns = reader.type_span()
     reader.take()
     reader.expect("(")

@@ -41,6 +41,7 @@ _ROLES: dict[str, tuple[Role, ...]] = {
     "alloca": ("index",),
     **dict.fromkeys((*PADS, "catchret", "cleanupret"), ("fixed",)),
 }
+_CRITICAL = CALLS | {opcode for opcode, roles in _ROLES.items() if "address" in roles or "condition" in roles}
 
 
 class Shape(NamedTuple):
@@ -96,7 +97,8 @@ class Instruction(Line):
     @lazy
     def smells(self) -> tuple[Operand, ...]:
         """The operands that reviewers send back: `undef`, and a null or poison address, callee or condition."""
-        if self.is_debug or not ("undef" in self.text or "null" in self.text or "poison" in self.text):
+        suspect = "undef" in self.text or (self.opcode in _CRITICAL and ("null" in self.text or "poison" in self.text))
+        if not suspect or self.is_debug:
             return ()
         return tuple(filter(_is_smell, self.values))
 

@@ -11,7 +11,7 @@ from reducer.ir.types import Type
 
 class Step(NamedTuple):
     into: Type
-    index: int | None
+    member: int | None
     """None where it is not a literal."""
     start: int
     end: int
@@ -46,9 +46,9 @@ def byte_offset(line: Instruction, module: Module) -> int:
     for step in steps(line, module):
         body = module.resolved(step.into)
         if body.kind == "struct":
-            offset += _field_offsets(body, module, 0)[0][min(step.index or 0, len(body.members))]
+            offset += _field_offsets(body, module, 0)[0][min(step.member or 0, len(body.members))]
         elif body.members:
-            offset += (step.index or 0) * _size(body.members[0], module)[0]
+            offset += (step.member or 0) * _size(body.members[0], module)[0]
     return offset
 
 

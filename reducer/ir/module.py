@@ -13,6 +13,7 @@ from reducer.ir.types import Type
 
 Pointers = Literal["typed", "opaque", "unseen"]
 BLOCK_ADDRESS = rf"(?:blockaddress\(|uselistorder_bb )(@{NAME}), (%{NAME})\)?"
+_LARGE_BODIES = 400_000
 
 
 class Module:
@@ -46,9 +47,11 @@ class Module:
 
     @lazy
     def unused(self) -> tuple[Item, ...]:
-        """The declarations, types and the like that nothing refers to."""
+        """The items, other than functions' definitions, that could be referred to and are not."""
         used = frozenset().union(*(item.references for item in (*self.items, *self.nodes.values())))
-        return tuple(item for item in self.items if item.is_optional and item.name not in used)
+        return tuple(
+            item for item in self.items if (item.is_optional or item.kind == "variable") and item.name not in used
+        )
 
     @lazy
     def addressed_blocks(self) -> frozenset[tuple[str, str]]:
@@ -106,4 +109,5 @@ class Module:
 
     @lazy
     def instruction_count(self) -> int:
-        return sum(function.instruction_count for function in self.functions)
+        is_large = sum(len(function.text) for function in self.functions) > _LARGE_BODIES
+        return sum(function.count_instructions(by_lines=is_large) for function in self.functions)

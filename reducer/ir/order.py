@@ -40,10 +40,17 @@ def is_simpler(first: Module, second: Module) -> bool:
 
     Names play no part.
     """
-    for measure in (_items_length, _nodes_length, _definitions, smells, _instructions, _blocks, _weight, _lateness):
-        if difference := measure(first) - measure(second):
-            return difference < 0
+    if difference := _items_length(first) - _items_length(second):
+        return difference < 0
+    if _texts(first) != _texts(second):
+        for measure in (_nodes_length, _definitions, smells, _instructions, _blocks, _weight, _lateness):
+            if difference := measure(first) - measure(second):
+                return difference < 0
     return False
+
+
+def _texts(module: Module) -> list[str]:
+    return [item.text for item in (*module.items, *module.nodes.values())]
 
 
 def _items_length(module: Module) -> int:

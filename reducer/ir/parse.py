@@ -113,11 +113,10 @@ def _read_nodes(runs: list[str]) -> dict[str, Item]:
     nodes = {}
     for run in runs:
         for line in run.split("\n")[:-1]:
-            if line.count(" = ") > 1 and (position := _end(_ITEM_REST, line, line.index("=") + 1)) < len(line):
-                nodes |= parse_module(line[position:]).nodes
-                line = tidy(line[:position])
             name = line.partition("=")[0].rstrip()
-            nodes[name] = Item("node", name, line)
+            end = _end(_ITEM_REST, line, line.index("=") + 1) if line.count(" = ") > 1 else len(line)
+            nodes[name] = Item("node", name, line[:end].rstrip())
+            nodes |= parse_module(line[end:]).nodes if end < len(line) else {}
     return nodes
 
 

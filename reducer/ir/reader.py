@@ -198,6 +198,8 @@ class Reader:
             start = self.next_start
             self.skip_group()
             return Type(token + self.text[start : self.last_end], "other")
+        if token[0].isalpha():  # only a type can stand here, so it is one that is new to us
+            return Type(token, "other")
         raise IRSyntaxError("expected a type")
 
     def _type_list(self, closer: str, depth: int) -> tuple[list[Type], bool]:

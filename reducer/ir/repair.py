@@ -25,7 +25,8 @@ def repaired(body: Body) -> Function:
     used = {name for line in _instructions(body) if not line.is_annotation for name in line.uses}
     if body.dead_values == "keep-alive":
         used |= _keep_alive(body, used)
-    body.parameters = [p for p in body.parameters if p.name in used or p.name not in body.cuts]
+    if not body.draft.keep_parameters:
+        body.parameters = [p for p in body.parameters if p.name in used or p.name not in body.cuts]
     header = _header(body)
     _drop_stale(body, header)
     blocks = [Block(label, tuple(instructions)) for label, instructions in body.blocks.items()]
@@ -117,30 +118,26 @@ def _prune(body: Body) -> None:
 def _adopt_orphans(body: Body) -> None:
     """A deleted value that is still used becomes a parameter: LLVM could fold a constant, and the bug with it."""
     function = body.function
-    while True:
-        defined = {line.result for line in _instructions(body)}
-        defined.update(parameter.name for parameter in body.parameters)
-        missing = function.definitions.keys() - defined
-        if not missing:
-            return
-        used = {name for line in _instructions(body) if not line.is_annotation for name in line.uses}
-        lost = set()
-        for name in [name for name in function.definitions if name in missing and name in used]:
-            of = function.type_of(name) or _pointer_called(body, name)
-            if of and of.can_be_argument:
-                body.add_parameter(of, name)
-            else:
-                lost.add(name)
-        _keep_only(
-            body, lambda line: (missing if line.is_annotation else lost).isdisjoint(line.uses) or not line.is_removable
-        )  # noqa: B023
-        if not any(
-            line.result
-            for name in lost
-            for line in function.users.get(name, ())
-            if line.result in defined and line.is_removable
-        ):
-            return
+    defined = {line.result for line in _instructions(body)}.union(parameter.name for parameter in body.parameters)
+    missing = [name for name in function.definitions if name not in defined]
+    if not missing:
+        return
+    used = {name for line in _instructions(body) if not line.is_annotation for name in line.uses}
+    lost = set()
+    for name in filter(used.__contains__, missing):
+        of = function.type_of(name) or _pointer_called(body, name)
+        if of and of.can_be_argument:
+            body.add_parameter(of, name)
+        else:
+            lost.add(name)
+    # What cannot be a parameter, such as a token, takes its users with it.
+    doomed = (
+        {line for line in _instructions(body) if line.is_removable and not lost.isdisjoint(line.uses)} if lost else ()
+    )
+    gone = set(missing)
+    _keep_only(body, lambda line: line not in doomed and (not line.is_annotation or gone.isdisjoint(line.uses)))
+    if doomed:
+        _adopt_orphans(body)
 
 
 def _pointer_called(body: Body, name: str) -> Type | None:

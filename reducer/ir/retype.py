@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reducer.ir import types
 from reducer.ir.body import Body
-from reducer.ir.constants import lanes, refitted, vector_constant
+from reducer.ir.constants import lanes, refitted, resized, vector_constant
 from reducer.ir.function import Function
 from reducer.ir.instruction import CALLS, Instruction
 from reducer.ir.module import Module
@@ -198,7 +198,7 @@ def _mask(mask: Operand, change: Change) -> str:
     if not elements or not isinstance(old, int) or not isinstance(new, int) or not new:
         return mask.value
     moved = [str(int(e) // old * new + int(e) % old % new) if e.isdecimal() else e for e in elements]
-    return vector_constant(change(mask.type), moved[:new])
+    return vector_constant(change(mask.type), resized(moved, new))
 
 
 def _identity_operand(line: Instruction, change: Change) -> str:

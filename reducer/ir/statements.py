@@ -53,7 +53,7 @@ def read_blocks(body: str, next_number: int) -> tuple[Block, ...]:
 
 
 def _number_after(name: str, otherwise: int) -> int:
-    return int(name[1:]) + 1 if is_numbered(name) and len(name) < 20 else otherwise
+    return int(name[1:]) + 1 if is_numbered(name) else otherwise
 
 
 def _has_result(instruction: Instruction) -> bool:

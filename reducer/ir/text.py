@@ -17,11 +17,12 @@ TOKEN = re.compile(rf"[%@$#^]{NAME}|[c!]?{STRING}|![-\w.$\\]++|[-+]?\d[\d.]*+[eE
 LOCAL = re.compile(rf"(%{NAME})|{STRING}|blockaddress\([^)]*+\)", re.A)
 REFERENCE = re.compile(rf"([%@$]{NAME}|[#!]\d++)|{STRING}|{COMMENT}", re.A)
 
-_UNTIDY = re.compile(r"[\n\t\r;]| [ ,)>*]|[(<] |,[^ ]|\[ \d+ x ")
+_UNTIDY = re.compile(r"[\n\t\r;]| [ ,)>*]|[(<] |,[^ ]|\[ \d+ x |=(?![ \"])|=(?<![ \"]=)")
 _RESPACINGS = (
     (re.compile(r"\s+", re.A), " "),
     (re.compile(r" (?=[,)>*])|(?<=[(<]) |(?<=\[) (?=\d+ x )"), ""),
     (re.compile(r",(?! )"), ", "),
+    (re.compile(r' ?(?:(?<!")=|=(?!")) ?'), " = "),
 )
 
 
@@ -65,7 +66,7 @@ class Splice(NamedTuple):
 
 def spliced(text: str, splices: Iterable[Splice]) -> str:
     """Of two splices that overlap, the earlier wins."""
-    pieces = []
+    pieces: list[str] = []
     done = 0
     for start, end, replacement in sorted(splices, key=lambda splice: splice.start):
         if start >= done:
@@ -104,7 +105,7 @@ def renamed(text: str, names: Mapping[str, str], pattern: re.Pattern[str] = REFE
 
 
 def is_numbered(name: str) -> bool:
-    return name[1:].isdecimal()
+    return name[1:].isdecimal() and len(name) < 20
 
 
 def unquoted(name: str) -> str:

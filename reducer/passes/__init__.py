@@ -10,6 +10,7 @@ from reducer.passes import (  # noqa: F401  (importing a module registers its pa
     decorations,
     escapes,
     finishing,
+    folding,
     globals_,
     guesses,
     instructions,

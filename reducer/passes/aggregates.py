@@ -49,10 +49,10 @@ def _substitute(draft: Draft, old: Type, new: Type, removed_field: int | None) -
     module = draft.module
     if removed_field is not None:
         for function, line in _lines(module):
-            shifted = [step for step in steps(line, module) if step.into == old and (step.index or 0) > removed_field]
+            shifted = [step for step in steps(line, module) if step.into == old and (step.member or 0) > removed_field]
             if shifted:
                 draft.body(function.name).splice(
-                    line, [Splice(s.start, s.end, str((s.index or 0) - 1)) for s in shifted]
+                    line, [Splice(s.start, s.end, str((s.member or 0) - 1)) for s in shifted]
                 )
     definition = module.index.get(old.text)
     if definition and removed_field is not None:
@@ -103,11 +103,11 @@ def _smaller(of: Type, body: Type, entries: list[Step], module: Module) -> Itera
             if of.text not in simpler.text:
                 yield _substitute(of, simpler, None)
     if body.kind == "array":
-        needed = max((step.index or 0 for step in entries if step.bounded), default=0) + 1
+        needed = max((step.member or 0 for step in entries if step.bounded), default=0) + 1
         lengths = dict.fromkeys((needed, body.size // 2, body.size - 1))
         yield from (_substitute(of, types.array(n, members[0]), None) for n in lengths if needed <= n < body.size)
     elif body.kind == "struct":
-        used = {step.index for step in entries}
+        used = {step.member for step in entries}
         for field in reversed(range(len(members))):
             if field not in used:
                 yield _substitute(of, body.rebuilt(members[:field] + members[field + 1 :]), field)

@@ -8,8 +8,11 @@ from reducer.ir.edit import Edit, function_edit
 from reducer.ir.function import Function
 from reducer.ir.header import Parameter
 from reducer.ir.module import Module
-from reducer.ir.types import Type, zero
+from reducer.ir.types import Type, one, zero
 from reducer.passes.registry import Clues, Stage, function_pass, module_pass, within
+
+_MOST_ARGUMENT_REGISTERS = 32
+_NAN = "0x7FF8000000000000"
 
 
 @function_edit
@@ -39,6 +42,24 @@ def unused_arguments(function: Function, module: Module) -> Iterator[Edit]:
     return (_drop(p.name, zero(p.type)) for p in function.header.parameters if p.name not in function.users)
 
 
+@function_edit
+def _pack(body: Body, names: tuple[str, ...], packed: Type) -> None:
+    body.parameters = [Parameter(packed, p.name) if p.name == names[0] else p for p in body.parameters]
+    for name in names[1:]:
+        body.drop_parameter(name)
+
+
+@function_pass(Stage.POLISH, 0.1, alone=True)
+def pack_arguments(function: Function, module: Module) -> Iterator[Edit]:
+    """Make one array of the unused parameters, where the bug needs them only to use up registers."""
+    unused = [parameter for parameter in function.header.parameters if parameter.name not in function.users]
+    if len(unused) > 1:
+        scalars = sum(p.type.size if p.type.kind in ("vector", "array") else 1 for p in unused)
+        for element in dict.fromkeys((types.I32, types.I64, unused[0].type.scalar)):
+            for length in (scalars, _MOST_ARGUMENT_REGISTERS):
+                yield _pack(tuple(parameter.name for parameter in unused), types.array(length, element))
+
+
 @function_pass(Stage.POLISH, 2, covers="arguments")
 def merge_arguments(function: Function, module: Module) -> Iterator[Edit]:
     """Use one parameter in place of another of the same type."""
@@ -54,6 +75,16 @@ def zero_arguments(function: Function, module: Module) -> Iterator[Edit]:
     """Use zero in place of a parameter. Pointers stay, as null is no address to use."""
     used = (parameter for parameter in function.header.parameters if parameter.name in function.users)
     return (_drop(p.name, zero(p.type)) for p in used if p.type.kind != "pointer")
+
+
+@function_pass(Stage.POLISH, 0.1, alone=True, covers="operands-one operands-nan operands-poison")
+def constant_arguments(function: Function, module: Module) -> Iterator[Edit]:
+    """Use one, NaN or, for a vector, poison in place of a parameter."""
+    for parameter in function.header.parameters:
+        if parameter.name in function.users:
+            of = parameter.type
+            values = ["poison" if of.kind == "vector" else one(of), _NAN if of.text in ("float", "double") else None]
+            yield from (_drop(parameter.name, value) for value in values if value)
 
 
 @module_pass(Stage.POLISH, 1, covers="arguments")

@@ -27,6 +27,11 @@ def _branches(function: Function) -> Iterator[Instruction]:
     )
 
 
+def _jumps(function: Function) -> set[str]:
+    """The blocks that end in an unconditional branch."""
+    return {label for label, lines in function.blocks if lines[-1].opcode == "br" and len(lines[-1].labels) == 1}
+
+
 def _pads(function: Function) -> set[str]:
     return {label for label, instructions in function.blocks if any(line.opcode in PADS for line in instructions)}
 
@@ -94,10 +99,37 @@ def _merge(body: Body, label: str) -> None:
 @function_pass(Stage.STRUCTURE, 5, covers="simplify-cfg basic-blocks")
 def merge_blocks(function: Function, module: Module) -> Iterator[Edit]:
     """Append a block to its only predecessor."""
-    jumps = {label for label, lines in function.blocks if lines[-1].opcode == "br" and len(lines[-1].labels) == 1}
+    jumps = _jumps(function)
     for label, sources in function.predecessors.items():
         if len(sources) == 1 and sources[0] in jumps and label not in function.unreachable:
             yield _merge(label)
+
+
+@function_edit
+def _unloop(body: Body, label: str) -> None:
+    function = body.function
+    branch = body.blocks[label][-1]
+    way_out = next(target for target in branch.labels if target != label)
+    body.splice(branch, [edge.becomes(way_out) for edge in branch.operands if edge.value == label])
+    source = next(source for source in function.predecessors[label] if source != label)
+    for phi in body.blocks[label]:
+        if phi.opcode == "phi":
+            body.replace(phi.result, dict(phi.incoming)[source])
+    body.blocks[source][-1:] = body.blocks.pop(label)
+    body.replace(label, source)
+    body.reshaped = True
+    body.dead_values = "prune"
+
+
+@function_pass(Stage.STRUCTURE, 1, alone=True, covers="simplify-cfg")
+def unloop(function: Function, module: Module) -> Iterator[Edit]:
+    """Run a loop of one block once, as part of the block before it, and keep its branch."""
+    jumps = _jumps(function)
+    for label, lines in function.blocks:
+        sources = [source for source in function.predecessors[label] if source != label]
+        loops = lines[-1].opcode == "br" and lines[-1].labels.count(label) == 1 < len(lines[-1].labels)
+        if loops and len(sources) == 1 and sources[0] in jumps:
+            yield _unloop(label)
 
 
 @function_edit

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reducer.ir.body import Body
-from reducer.ir.edit import Edit, function_edit, rewrite
+from reducer.ir.edit import Edit, function_edit, rewrite, splice
 from reducer.ir.function import Function
 from reducer.ir.instruction import PADS, Instruction
 from reducer.ir.module import Module
@@ -30,11 +30,35 @@ def invokes(function: Function, module: Module) -> Iterator[Edit]:
 
 
 @function_pass(Stage.POLISH, 0.3, covers="instructions")
-def landing_clauses(function: Function, module: Module) -> Iterator[Edit]:
-    """Leave a landingpad nothing but `cleanup`."""
+def exception_pads(function: Function, module: Module) -> Iterator[Edit]:
+    """Leave a landingpad only `cleanup`, a catchswitch one handler, a pad no arguments, and unwind to the caller."""
     for line in function.instructions:
-        if line.opcode == "landingpad" and line.operands:
+        text, operands = line.text, line.operands
+        if line.opcode == "landingpad" and operands:
             yield rewrite(line, (f"{line.result} = landingpad {line.type} cleanup",))
+        elif line.opcode in ("catchpad", "cleanuppad") and operands[1:]:
+            yield rewrite(line, (f"{text[: operands[0].end]} []",))
+        elif line.opcode in ("catchswitch", "cleanupret") and operands:
+            head, unwinds, _ = text.rpartition(" unwind label ")
+            yield from [rewrite(line, (f"{head} unwind to caller",))] if unwinds else ()
+            handlers = line.labels[: len(line.labels) - bool(unwinds)]
+            for handler in handlers if handlers[1:] else ():
+                yield rewrite(line, (f"{text[: operands[0].end]} [label {handler}{text[text.rindex(']') :]}",))
+
+
+@function_pass(Stage.POLISH, 0.5, alone=True, covers="arguments")
+def call_arguments(function: Function, module: Module) -> Iterator[Edit]:
+    """Remove an argument, or an unused result, from a call that no declaration binds: indirect, or to `...`."""
+    for line in function.instructions:
+        if line.opcode in ("call", "invoke") and line.values and (called := line.called_type):
+            written, arguments = line.shape.bare_types[0], line.shape.arguments
+            indirect = line.values[0].is_local and module.pointers == "opaque"
+            bound = 0 if indirect and written.type.kind != "function" else len(called.members) - 1
+            for dropped in arguments[bound:]:
+                kept = ", ".join(argument.text for argument in arguments if argument is not dropped)
+                yield splice(line, line.shape.argument_list._replace(text=kept))
+            if indirect and line.result not in function.users and (line.result or written.type.kind == "function"):
+                yield splice(line, Splice(0, written.end, f"{line.opcode} void"))
 
 
 @function_edit
@@ -46,8 +70,8 @@ def _inline(body: Body, call: Instruction) -> None:
     home = next(label for label, lines in body.blocks.items() if call in lines)
     after = body.fresh_name("after")
     copied, returned = {}, []
-    for label, lines in callee.blocks:
-        *rest, last = copied[names[label]] = [line.renamed(names, callee.type_names) for line in lines]
+    for label, originals in callee.blocks:
+        *rest, last = copied[names[label]] = [line.renamed(names, callee.type_names) for line in originals]
         if last.opcode == "ret":
             copied[names[label]] = [*rest, Instruction(f"br label {after}")]
             returned += [f"[ {operand.value}, {names[label]} ]" for operand in last.values]

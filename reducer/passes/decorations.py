@@ -22,7 +22,8 @@ def removals(module: Module, kind: ExtraKind) -> Iterator[Edit]:
     """An edit for each extra of this kind that can go, wherever it stands."""
     for item in module.items:
         if isinstance(item, Function):
-            for line in (item.header, *item.instructions):
+            lines: tuple[Header | Instruction, ...] = (item.header, *item.instructions)
+            for line in lines:
                 extras = line.extras if isinstance(line, Header) else line.shape.extras
                 wanted = [extra for extra in extras if extra.kind == kind and _can_go(extra, line, item, module)]
                 yield from within(item, (splice(line, extra.removal) for extra in wanted))

@@ -120,7 +120,7 @@ def _name_globals(draft: Draft, kinds: tuple[str, ...]) -> None:
         item for item in items if item.kind in kinds and not item.name.startswith("@llvm.") and item.name not in locals_
     ]
     taken = locals_ | {name.replace("$", "@", 1) for name in module.index} - {item.name for item in chosen}
-    names = {}
+    names: dict[str, str] = {}
     for kind in kinds:
         olds = [item.name for item in chosen if item.kind == kind]
         numbers = [""] * (len(olds) == 1 and kind != "attributes") + [str(n) for n in range(len(olds) + len(taken))]

@@ -68,10 +68,10 @@ def forward_operands(function: Function, module: Module) -> Iterator[Edit]:
 
 @function_pass(Stage.STRUCTURE, 1, alone=True, covers="simplify-instructions ir-passes")
 def fold_values(function: Function, module: Module) -> Iterator[Edit]:
-    """Use zero in place of a result, or one where the instruction has only constants to work on."""
+    """Use zero or one in place of a result."""
     for line, of in valued(function):
         yield replace(line, zero(of))
-        if (unit := one(of)) and (of == types.I1 or not any(operand.is_local for operand in line.values)):
+        if (unit := one(of)) and function.users[line.result][0].opcode != "ret":
             yield replace(line, unit)
 
 
@@ -98,25 +98,47 @@ def _replace_from_afar(body: Body, line: Instruction, value: str) -> None:
 
 @function_pass(Stage.POLISH, 0.2, alone=True, covers="ir-passes")
 def reuse_values(function: Function, module: Module) -> Iterator[Edit]:
-    """Use an argument, or one of the last few values of the same type, in place of a result."""
+    """Use an argument, or a nearby value of the same type, in place of a result."""
     earlier: dict[Type, list[str]] = {}
     for parameter in function.header.parameters:
         earlier.setdefault(parameter.type, []).append(parameter.name)
     for line, of in reversed(list(valued(function))):
-        yield from (_replace_from_afar(line, value) for value in earlier.setdefault(of, [])[:-4:-1])
+        nearby = earlier.setdefault(of, [])[:-4:-1]
+        yield from (_replace_from_afar(line, value) for value in nearby)
+        twins = (function.definitions[value] for value in nearby if value in function.definitions)
+        yield from (_hoist_in_place_of(twin, line) for twin in twins if twin.opcode == line.opcode != "phi")
         earlier[of].append(line.result)
 
 
 @function_edit
-def _return_instead(body: Body, returned: Instruction, of: Type, value: str, replaced: Instruction | None) -> None:
+def _hoist_in_place_of(body: Body, earlier: Instruction, later: Instruction) -> None:
+    body.rewrite(earlier, earlier.result + later.text[len(later.result) :])
+    body.replace(later.result, earlier.result)
+    body.reshaped = True
+    body.dead_values = "prune"
+
+
+def _change_return(body: Body, returned: Instruction, of: Type, value: str) -> None:
     body.returns = of
     for line in body.function.instructions:
         if line.opcode == "ret" or line is returned:
-            chosen = value if line is returned else zero(of)
-            body.rewrite(line, "ret void" if of == types.VOID else f"ret {of} {chosen}")
+            body.rewrite(
+                line, "ret void" if of == types.VOID else f"ret {of} {value if line is returned else zero(of)}"
+            )
+
+
+@function_edit
+def _return_instead(body: Body, returned: Instruction, of: Type, value: str, replaced: Instruction | None) -> None:
+    _change_return(body, returned, of, value)
     if replaced:
         body.rewrite(replaced)
     body.dead_values = "prune"
+
+
+@function_edit
+def _return_nothing(body: Body, returned: Instruction) -> None:
+    """And leave the value dead."""
+    _change_return(body, returned, types.VOID, "")
 
 
 @function_pass(Stage.STRUCTURE, 1.5, alone=True, covers="instructions-to-return arguments-to-return")
@@ -141,7 +163,7 @@ def return_values(function: Function, module: Module) -> Iterator[Edit]:
             if wanted and line.is_removable and operand.type.can_be_argument and operand.role != "callee":
                 yield _return_instead(returned, operand.type, operand.value, line)
     if returned.values:
-        yield _return_instead(returned, types.VOID, "", None)
+        yield from (_return_instead(returned, types.VOID, "", None), _return_nothing(returned))
 
 
 @function_pass(Stage.POLISH, 0.3, alone=True, covers="opcodes")

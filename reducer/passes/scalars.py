@@ -1,11 +1,10 @@
 """Narrower integers, plainer floats and shorter vectors, changed in all their uses at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reducer.ir import types
 from reducer.ir.body import Body
-from reducer.ir.constants import lanes, vector_constant
-from reducer.ir.edit import Edit, function_edit, rewrite
+from reducer.ir.edit import Edit, function_edit
 from reducer.ir.function import Function
 from reducer.ir.module import Module
 from reducer.ir.retype import Change, Slot, Trait, groups, retype
@@ -34,7 +33,7 @@ def type_changes(function: Function, module: Module, lengths: bool) -> Iterator[
     """For each trait, all its groups together and then each alone. Groups of constants alone are left as they are."""
     by_trait: dict[Trait, list[frozenset[Slot]]] = {}
     for trait, slots in groups(function, module):
-        if isinstance(trait, int) == lengths and any(isinstance(slot, str) for slot in slots):
+        if isinstance(trait, int) == lengths and _has_value(slots):
             by_trait.setdefault(trait, []).append(frozenset(slots))
     for trait, found in by_trait.items():
         for members in [frozenset().union(*found), *found] if len(found) > 1 else found:
@@ -53,13 +52,19 @@ def scalar_types(function: Function, module: Module) -> Iterator[Edit]:
     return type_changes(function, module, lengths=False)
 
 
-@function_pass(Stage.POLISH, 0.4, alone=True)
-def shuffle_sources(function: Function, module: Module) -> Iterator[Edit]:
-    """Make a shuffle read one of its vectors only."""
-    for line in function.instructions:
-        if line.opcode == "shufflevector" and len(line.operands) == 3 and (mask := lanes(line.operands[2])):
-            first, second, selector = line.operands
-            folded = [str(int(lane) % first.type.size) if lane.isdecimal() else lane for lane in mask]
-            ending = f"{first.type} zeroinitializer, {selector.type} {vector_constant(selector.type, folded)}"
-            for source in (first, second):
-                yield rewrite(line, (f"{line.result} = shufflevector {source.type} {source.value}, {ending}",))
+@function_pass(Stage.ESCAPE, 1, alone=True)
+def unify_types(function: Function, module: Module) -> Iterator[Edit]:
+    """Use a type or a length that other values have, so that they can stand in for each other."""
+    found = [(trait, frozenset(slots)) for trait, slots in groups(function, module) if _has_value(slots)]
+    for trait, slots in found:
+        for other in dict.fromkeys(other for other, _ in found):
+            if other != trait and _sort_of(other) == _sort_of(trait) != "pointer":
+                yield change_type(slots, Change(trait, other))
+
+
+def _sort_of(trait: Trait) -> str:
+    return "length" if isinstance(trait, int) else "truth" if trait == types.I1 else trait.kind
+
+
+def _has_value(slots: Iterable[Slot]) -> bool:
+    return any(isinstance(slot, str) for slot in slots)

@@ -58,9 +58,9 @@ async def observe(bench: Bench, oracle: Oracle, compiler: Compiler, data: bytes,
     outcome = symbolized = await bench.run(compiler, data, limits)
     failure = reading.failure(outcome)
     wants_names = oracle.needs_symbols or not reading.matches(outcome)
-    if failure and wants_names and isinstance(compiler, Command) and (failure.frames or outcome.exhausted):
-        if not outcome.exhausted or oracle.allows(failure.kind):
-            symbolized = await bench.run(compiler, data, limits._replace(symbolize=True))
+    has_stack = failure and (oracle.allows(failure.kind) if outcome.exhausted else failure.frames)
+    if has_stack and wants_names and isinstance(compiler, Command):
+        symbolized = await bench.run(compiler, data, limits._replace(symbolize=True))
     if failure and BROKEN_IR.match(failure.message) and not (await bench.with_llvmlite("verify", data))[0].succeeded:
         # LLVM says the same of an input that came broken as of one that a pass broke.
         return Baseline(compiler, data, outcome, Failure("rejected", outcome.output.partition("\n")[0]), None)

@@ -11,6 +11,7 @@ from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
 
 _SHOWN_LINES = 12
+_BAD_FLAGS = "Unknown command line argument|unable to get target for|unknown pass name|error: unknown (argument|target)"
 
 
 def explain(bench: Bench, oracle: Oracle, misses: list[Baseline], name: str) -> ReduceError:
@@ -21,6 +22,8 @@ def explain(bench: Bench, oracle: Oracle, misses: list[Baseline], name: str) -> 
         cause = "is too new for" if readable else "is not valid IR for"
         advice = "\nLLVM 22 reads it, so use a compiler as new as the one that wrote it." if readable else ""
         return ReduceError(f"{name} {cause} {first.compiler.describe()}:\n{_excerpt(first, name)}{advice}")
+    if all(re.search(_BAD_FLAGS, miss.outcome.output) for miss in misses) and not bench.settings.has_test:
+        return ReduceError(f"{first.compiler.describe()} does not take these options:\n{_excerpt(first, name)}")
     wanted = "fail" if oracle.name == "auto" else f"show the failure '{oracle.name}' ({oracle.description})"
     lines = [f"{name} is not interesting to the test." if bench.settings.has_test else f"{name} does not {wanted}."]
     quoted = set()

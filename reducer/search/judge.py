@@ -15,8 +15,8 @@ from reducer.search.bench import Bench
 from reducer.search.speculation import Verdict
 
 # A hang's candidates get this many times what recent ones took to finish. The proof catches those merely slow.
-_HANG_FACTOR = 2.5
-_HANG_FLOOR_S = 0.015
+_HANG_FACTOR = 2
+_HANG_FLOOR_S = 0.012
 # A crash's candidates get this many times what the best case takes to crash, plus a floor.
 _CRASH_FACTOR = 4
 _CRASH_FLOOR_S = 0.1
@@ -48,7 +48,8 @@ class Judge:
         self._programs = _stamps(compiler)
         self._snapshot_is_checked = self._snapshot_is_proven = self._is_wary = False
         base = compiler if isinstance(compiler, Embedded | Command) else Embedded()
-        self._must_compile: list[Compiler] = [*map(base.retargeted, bench.settings.ok_on), *bench.settings.ok_with]
+        self._must_compile: list[Compiler] = [base.retargeted(triple) for triple in bench.settings.ok_on]
+        self._must_compile += bench.settings.ok_with
         # llc and opt verify their input themselves, and know their own dialect better than llvmlite does.
         verifies = isinstance(compiler, Embedded) or (isinstance(compiler, Command) and compiler.verifies_input)
         self._screens = not verifies or bool(BROKEN_IR.match(self.target.failure.message))

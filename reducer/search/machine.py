@@ -76,7 +76,7 @@ class Machine:
             return state.with_cursor(index, cursor._replace(done=True))
         cursor = _positioned(cursor, len(untried), entry.alone)
         edits = untried[cursor.position : cursor.position + cursor.chunk]
-        candidate = Case(apply_edits(case.module, edits))
+        candidate = Case(apply_edits(case.module, edits, keep_parameters=state.rounds > 0))
         if candidate.data != case.data if entry.neutral else is_simpler(candidate.module, case.module):
             return Trial(state.with_cursor(index, cursor), index, edits, candidate, cursor.odds)
         return state.with_cursor(index, _passed(cursor, edits))
@@ -112,7 +112,7 @@ class Machine:
             cursor if _is_spent(entry, cursor) else Cursor(entry.promise, chunk=min(cursor.chunk, 1), odds=0.1)
             for entry, cursor in zip(self.passes, state.cursors, strict=True)
         )
-        return state._replace(cursors=tuple(cursors), changed=False)
+        return state._replace(cursors=tuple(cursors), changed=False, rounds=state.rounds + 1)
 
 
 def _is_spent(entry: Pass, cursor: Cursor) -> bool:

@@ -111,7 +111,7 @@ class _Reduction:
         look = bench.loop.start(observe(bench, self._oracle, compiler, text, limits))
         # All this is done while the compiler runs.
         bench.snapshot(compiler)
-        self._module(text)
+        _ = self._module(text).instruction_count
         bench.settings.selected_passes()
         patience = _PEEK_S + len(text) / _PEEK_BYTES_PER_SECOND
         may_overlap = self._oracle.allows("hang") and bench.settings.job_count > 1 and not bench.settings.has_test

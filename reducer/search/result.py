@@ -15,9 +15,9 @@ class Size(NamedTuple):
     functions: int
     instructions: int
 
-    @classmethod
-    def of(cls, module: Module, data: "bytes") -> "Size":
-        return cls(len(data), len(module.functions), module.instruction_count)
+
+def size_of(module: Module, data: bytes) -> Size:
+    return Size(len(data), len(module.functions), module.instruction_count)
 
 
 class Progress(NamedTuple):

@@ -14,7 +14,7 @@ from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
 from reducer.search.judge import Judge
 from reducer.search.machine import Machine
-from reducer.search.result import PassCounts, Result, Size
+from reducer.search.result import PassCounts, Result, size_of
 from reducer.search.source import read_module
 from reducer.search.speculation import Speculation, Verdict, digest
 from reducer.search.state import Case, Trial
@@ -22,13 +22,14 @@ from reducer.search.state import Case, Trial
 # After this many rejections in a row, check that the best case itself still fails: once early, then once a case.
 _EARLY_CONTROL, _LATER_CONTROL = 8, 100
 _MOOT_EMBEDDED_S = 0.02  # about what it costs to replace a worker
+_FEW_JOBS, _PROOF_INTERVAL_S = 3, 15
 _FINDING_BYTES = 1 << 20
 
 
 class Search:
     def __init__(self, bench: Bench, baseline: Baseline, module: Module, started: float) -> None:
         self._bench = bench
-        self._started = started
+        self._started = self._proven_at = started
         self.judge = judge = Judge(bench, baseline)
         compiler, failure = baseline.compiler, judge.target.failure
         asked_for = bench.settings.compiler
@@ -45,7 +46,7 @@ class Search:
         self._rejections = 0
         self._control_at = _EARLY_CONTROL
         self._confirmed: Case | None = None
-        size = Size.of(module, baseline.data)
+        size = size_of(module, baseline.data)
         self._result = Result(baseline.data, baseline.failure or failure, failure.key, compiler, size, size)
         self._result.timeline.append((0.0, size.bytes))
         self.provisional = False
@@ -92,7 +93,7 @@ class Search:
 
     def result(self) -> Result:
         result = self._result
-        result.data, result.after = self.data, Size.of(self._trusted.module, self.data)
+        result.data, result.after = self.data, size_of(self._trusted.module, self.data)
         result.seconds, result.tests = time.monotonic() - self._started, self._bench.tests
         result.failure_rate = self.auditor.rate
         return result
@@ -128,7 +129,9 @@ class Search:
         if self._check or self.provisional:
             return
         if judge.is_hang:
-            if self._trusted is not self._best and self._speculation.jobs > 1:
+            # With few cores a proof takes much from the search, so there the case on disk lags further behind.
+            due = self._speculation.jobs > _FEW_JOBS or time.monotonic() - self._proven_at > _PROOF_INTERVAL_S
+            if self._trusted is not self._best and due:
                 self._start_check(self.auditor.confirm(data), final=True)
         elif self._rejections >= self._control_at:
             self._control_at, self._rejections = _LATER_CONTROL, -sys.maxsize
@@ -147,7 +150,7 @@ class Search:
             self.cancel()
             self._recover(case)
         elif final:
-            self._confirmed = case
+            self._confirmed, self._proven_at = case, time.monotonic()
             self._trusted = case if self.judge.is_hang else self._trusted
 
     def _recover(self, doubted: Case) -> None:

@@ -49,11 +49,14 @@ class Walk(NamedTuple):
     at: Case
     patience: float
     """Tests left, unless an instruction goes."""
+    refused: frozenset[int] = frozenset()
+    """Checksums of the candidates that were not interesting, to which it need not come back."""
 
 
 class State(NamedTuple):
     best: Case
     cursors: tuple[Cursor, ...]
+    rounds: int = 0
     changed: bool = False
     """Whether this round has made progress, so that another must follow."""
     walk: Walk | None = None

@@ -6,6 +6,7 @@ instruction that cannot go from one point of a plateau often can from another.
 
 import random
 from collections.abc import Sequence
+from zlib import crc32
 
 from reducer.ir.edit import apply_edits
 from reducer.ir.order import is_simpler, smells, token_count
@@ -19,7 +20,7 @@ _MAX_DRAWS = 10_000
 _UNTESTED_COST = 0.1  # so that a walk with nowhere to go ends too
 _STAGE_SHARES = {Stage.ESCAPE: 0.4, Stage.POLISH: 0.15, Stage.STRUCTURE: 0.45}
 _PAIR_SHARE = 0.3
-_TOKEN_SLACK = 24
+_TOKEN_SLACK = 32
 _ODDS = 0.15
 
 
@@ -44,7 +45,7 @@ class Walker:
         index, case = self._step(state, walk.at, stage, chance)
         if stage != Stage.STRUCTURE and chance.random() < _PAIR_SHARE:
             _, case = self._step(state, case, Stage.STRUCTURE, chance)
-        if index is not None and _is_in_bounds(case, walk.at, state.best):
+        if index is not None and _is_in_bounds(case, walk.at, state.best) and crc32(case.data) not in walk.refused:
             return Trial(state, index, (), case, _ODDS)
         return state._replace(walk=walk._replace(patience=walk.patience - _UNTESTED_COST))
 
@@ -56,7 +57,9 @@ class Walker:
             index = chance.choices(indices, weights)[0]
             try:
                 if edits := case.edits(self._passes[index], self._clues):
-                    return index, Case(apply_edits(case.module, [chance.choice(edits)]))
+                    return index, Case(
+                        apply_edits(case.module, [chance.choice(edits)], keep_parameters=chance.random() < 0.5)
+                    )
             except Exception as error:
                 raise PassError(self._passes[index]) from error
             indices.remove(index)
@@ -65,12 +68,14 @@ class Walker:
     def after(self, trial: Trial, walk: Walk, accepted: bool) -> State:
         state, candidate = trial.state, trial.candidate
         if not accepted:
-            return state._replace(walk=walk._replace(patience=walk.patience - 1))
+            return state._replace(walk=Walk(walk.at, walk.patience - 1, walk.refused | {crc32(candidate.data)}))
         count = candidate.module.instruction_count
         patience = _patience(count) if count < walk.at.module.instruction_count else walk.patience - 1
         if is_simpler(candidate.module, state.best.module):
+            if token_count(candidate.module) < token_count(state.best.module):
+                patience = max(patience, _patience(count) / 2)
             state = state._replace(best=candidate, changed=True)
-        return state._replace(walk=Walk(candidate, patience))
+        return state._replace(walk=Walk(candidate, patience, walk.refused))
 
 
 def _patience(instructions: int) -> int:

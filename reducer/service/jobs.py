@@ -22,6 +22,7 @@ from reducer.search.settings import Settings
 from reducer.service.models import Choices, Job, Status
 
 _IDLE_S = 1.0
+_UPLOADS = f"FROM cases JOIN members ON id = case_id WHERE scope = {SERVICE_SCOPE} AND origin = 'input'"
 
 
 class QueueFullError(Exception):
@@ -87,8 +88,10 @@ class Jobs:
 
     @property
     def is_full(self) -> bool:
-        waiting = "SELECT count(*) FROM cases JOIN members ON id = case_id WHERE reduction = 'queued' AND scope = ? AND origin = 'input'"
-        return int(self.store.query(waiting, SERVICE_SCOPE)[0][0]) >= self.max_queue
+        return int(self.store.query(f"SELECT count(*) {_UPLOADS} AND reduction = 'queued'")[0][0]) >= self.max_queue
+
+    def recent(self) -> list[Job]:
+        return [self.describe(row) for row in self.store.query(f"SELECT cases.* {_UPLOADS} ORDER BY id DESC LIMIT 10")]
 
     def submit(self, profile: Profile, data: bytes, name: str) -> tuple[int, bool]:
         """The job's number, and whether it is new. It is on disk when this returns."""
@@ -97,9 +100,7 @@ class Jobs:
             number = store.profile_id(profile)
             known = store.find_case(number, digest)
             row = store.case(known) if known else None
-            is_new = not store.query(
-                "SELECT 1 FROM members WHERE case_id = ? AND scope = ? AND origin = 'input'", known, SERVICE_SCOPE
-            )
+            is_new = not store.query(f"SELECT 1 {_UPLOADS} AND id = ?", known)
             needs_work = not row or row["reduction"] in ("unwanted", "cancelled")
             if needs_work and self.is_full:
                 raise QueueFullError

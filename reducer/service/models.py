@@ -12,15 +12,20 @@ _FEATURE = r"[+-][A-Za-z0-9][A-Za-z0-9._-]*"
 class Choices(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    compiler: str = Field("", description="A name from /api/compilers. The first one by default.", max_length=100)
-    oracle: str = Field("auto", description="A built-in oracle.", max_length=100)
-    mtriple: str = Field("", pattern=r"^([a-z][a-z0-9_.]*(-[a-z0-9_.]*){0,4})?$", max_length=100)
-    mcpu: str = Field("", pattern=r"^([A-Za-z0-9][A-Za-z0-9._+-]*)?$", max_length=64)
+    compiler: str = Field(
+        default="", description="A name from /api/compilers. The first one by default.", max_length=100
+    )
+    oracle: str = Field(default="auto", description="A built-in oracle.", max_length=100)
+    mtriple: str = Field(default="", pattern=r"^([a-z][a-z0-9_.]*(-[a-z0-9_.]*){0,4})?$", max_length=100)
+    mcpu: str = Field(default="", pattern=r"^([A-Za-z0-9][A-Za-z0-9._+-]*)?$", max_length=64)
     mattr: str = Field(
-        "", description="As +a,-b; in a URL, + is %2B.", pattern=rf"^({_FEATURE}(,{_FEATURE})*)?$", max_length=2000
+        default="",
+        description="As +a,-b; in a URL, + is %2B.",
+        pattern=rf"^({_FEATURE}(,{_FEATURE})*)?$",
+        max_length=2000,
     )
     name: str = Field(
-        "upload", description="What to call the file in lists. It is never used as a path.", max_length=300
+        default="upload", description="What to call the file in lists. It is never used as a path.", max_length=300
     )
 
 

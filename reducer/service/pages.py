@@ -20,10 +20,7 @@ router = APIRouter(default_response_class=HTMLResponse, include_in_schema=False)
 
 @router.get("/")
 def home(jobs: Service) -> str:
-    recent = jobs.store.query(
-        "SELECT cases.* FROM cases JOIN members ON id = case_id WHERE scope = 0 AND origin = 'input' ORDER BY id DESC LIMIT 10"
-    )
-    return render("submit.html", compilers=jobs.compilers, oracles=builtin_names(), recent=map(jobs.describe, recent))
+    return render("submit.html", compilers=jobs.compilers, oracles=builtin_names(), recent=jobs.recent())
 
 
 @router.get("/jobs/{job}")

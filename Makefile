@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test lint bench
+
+# Compiled ahead, so that start-up is quick even where Python may not write .pyc files.
+setup: .venv/installed
+	@$(BIN)/python -m compileall -q reducer oracles
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
+demo: setup
+	$(BIN)/reduce inputs/remapid.ll --oracle remapid -o outputs/remapid.reduced.ll
+	@echo && cat outputs/remapid.reduced.ll
+
+test: setup .venv/installed-dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: setup
+	$(BIN)/python -m benchmarks.run

@@ -1,0 +1,89 @@
+"""Work out what an instruction gives, for bugs that need a particular constant or particular lanes."""
+
+import operator
+from collections.abc import Callable, Iterator
+
+from reducer.ir.constants import lanes, refitted, vector_constant
+from reducer.ir.edit import Edit, replace, rewrite
+from reducer.ir.function import Function
+from reducer.ir.instruction import Instruction
+from reducer.ir.module import Module
+from reducer.ir.reader import Operand
+from reducer.ir.types import Type
+from reducer.passes.instructions import valued
+from reducer.passes.registry import Stage, function_pass
+
+_MAX_BITS = 1024
+_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    **{"add": operator.add, "sub": operator.sub, "mul": operator.mul},
+    **{"and": operator.and_, "or": operator.or_, "xor": operator.xor},
+    "shl": lambda value, by: value << min(by, _MAX_BITS),
+    "lshr": operator.rshift,
+}
+Lane = tuple[str, int]
+"""A vector and a position in it."""
+
+
+@function_pass(Stage.STRUCTURE, 1, covers="simplify-instructions")
+def fold_constants(function: Function, module: Module) -> Iterator[Edit]:
+    """Use the constant that an instruction with constant operands gives."""
+    for line, of in valued(function):
+        if line.values and not any(operand.is_local for operand in line.values) and (value := _folded(line, of)):
+            yield replace(line, value)
+
+
+def _unsigned(operand: Operand) -> int | None:
+    if operand.type.kind != "int" or operand.type.size > _MAX_BITS or not operand.value.lstrip("-").isdecimal():
+        return None
+    return int(operand.value[:_MAX_BITS]) % (1 << operand.type.size)
+
+
+def _folded(line: Instruction, of: Type) -> str | None:
+    first, last = line.values[0], line.values[-1]
+    left, right, elements = _unsigned(first), _unsigned(last), lanes(first)
+    if left is not None and right is not None and of.kind == "int":
+        if line.opcode in _OPERATIONS:
+            return refitted(first._replace(value=str(_OPERATIONS[line.opcode](left, right))), of)
+        if line.opcode in ("zext", "sext", "trunc"):
+            return refitted(first._replace(value=str(left)) if line.opcode == "zext" else first, of)
+    if elements and right is not None and right < len(elements):
+        if line.opcode == "extractelement":
+            return elements[right]
+        if line.opcode == "insertelement":
+            return vector_constant(of, [*elements[:right], line.values[1].value, *elements[right + 1 :]])
+    if line.opcode == "shufflevector" and elements and (others := lanes(line.values[1])) and (mask := lanes(last)):
+        return vector_constant(of, [[*elements, *others][int(i)] if i.isdecimal() else "poison" for i in mask])
+    return None
+
+
+def _lanes_read(shuffle: Instruction) -> list[Lane | None] | None:
+    if shuffle.opcode != "shufflevector" or len(shuffle.values) != 3 or not (mask := lanes(shuffle.values[2])):
+        return None
+    length = shuffle.values[0].type.size
+    return [(shuffle.values[int(i) >= length].value, int(i) % length) if i.isdecimal() else None for i in mask]
+
+
+@function_pass(Stage.STRUCTURE, 0.5, alone=True, covers="ir-passes")
+def fold_shuffles(function: Function, module: Module) -> Iterator[Edit]:
+    """Make a shuffle of a shuffle read the original vectors, or make a shuffle read one vector only."""
+    for line in reversed(function.instructions):
+        if not (read := _lanes_read(line)):
+            continue
+        of = line.values[0].type
+        for operand in line.values[:2]:
+            inner = function.definitions.get(operand.value)
+            if inner and (through := _lanes_read(inner)) and inner.values[0].type == of:
+                yield from _shuffle(
+                    line, [through[lane[1]] if lane and lane[0] == inner.result else lane for lane in read]
+                )
+            yield from _shuffle(line, [lane and (operand.value, lane[1]) for lane in read])
+
+
+def _shuffle(line: Instruction, read: list[Lane | None]) -> Iterator[Edit]:
+    of, mask = line.values[0].type, line.values[2].type
+    sources = list(dict.fromkeys(lane[0] for lane in read if lane))
+    if len(sources) <= 2:
+        indices = [str(sources.index(lane[0]) * of.size + lane[1]) if lane else "poison" for lane in read]
+        first, second, *_ = *sources, "zeroinitializer", "zeroinitializer"
+        text = f"{line.result} = shufflevector {of} {first}, {of} {second}, {mask} {vector_constant(mask, indices)}"
+        yield rewrite(line, (text,))

@@ -1,0 +1,151 @@
+import base64
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from oracles.compiler import Command
+from oracles.failure import Failure
+from oracles.stack import Frame
+from reducer.api import Embedded
+from reducer.export.lit_test import lit_test, public_command
+from reducer.export.pipeline import print_pipeline, read_pipeline
+from reducer.export.report import folded
+from tests.cases import CGP_HANG, SMALL, SMALL_REDUCED
+from tests.tools import need, reduce, run
+
+# instcombine stops short of a fixed point here, once mem2reg has run.
+FIXPOINT = """define void @f(i1 %c, ptr %p) {
+entry:
+  %slot = alloca i8
+  %wide = zext i1 %c to i8
+  store i8 %wide, ptr %slot
+  br i1 %c, label %before, label %exit
+before:
+  br label %loop
+loop:
+  %value = load i8, ptr %slot
+  %next = add i8 %value, 1
+  store i8 %next, ptr %p
+  br label %loop
+exit:
+  ret void
+}
+"""
+
+
+def lit(folder, **tools):
+    """Run the exported test under real lit, with the given builds as llc and opt."""
+    suite = Path(f"suite-{'-'.join(tools.values())}").absolute()
+    (suite / "bin").mkdir(parents=True)
+    for name, program in tools.items():
+        (suite / "bin" / name).symlink_to(shutil.which(need(program)))
+    shutil.copy(Path(folder, "test.ll"), suite)
+    config = f"import lit.formats\nconfig.name = 'x'\nconfig.test_format = lit.formats.ShTest()\nconfig.suffixes = ['.ll']\nconfig.environment['PATH'] = '{suite}/bin'\n"
+    (suite / "lit.cfg").write_text(config)
+    return run(Path(sys.executable).with_name("lit"), "--timeout=2", suite).stdout.decode()
+
+
+def test_an_export_from_the_embedded_compiler(small):
+    done = reduce(
+        "export", "small.ll", "-o", "out", "--mtriple", "aarch64", "--mcpu", "cortex-a53", "--mattr", "+crc,+aes"
+    )
+    assert done.returncode == 0, done.said
+    assert sorted(os.listdir("out")) == ["case.json", "report.md", "repro.sh", "test.bc", "test.ll"]
+    assert Path("out/test.ll").read_text().startswith("; RUN: llc -mtriple=aarch64 < %s\n\n")
+    assert b"Unexpected illegal type" in (shown := run("out/repro.sh")).stderr and shown.returncode
+    assert reduce("run", "out/test.bc", "--mtriple", "aarch64").returncode == 1
+    report = Path("out/report.md").read_text()
+    assert report.startswith("# [aarch64] Assertion")
+    assert "LLVM version: 22.1.0, assertions on." in report
+    assert "SelectionDAG::Legalize" in report
+    assert not re.search(r"[ (`]/\w", report)
+    state = json.loads(base64.urlsafe_b64decode(re.search(r"clientstate/(.*)\)", report)[1]))["sessions"][0]
+    assert (state["compilers"][0]["options"], state["source"] in SMALL_REDUCED) == ("-mtriple=aarch64", True)
+    targets = json.loads(Path("out/case.json").read_text())["targets"]
+    assert targets["aarch64"] == "fails"
+
+
+def test_a_hang_under_lit_on_a_broken_and_a_fixed_compiler():
+    Path("hang.ll").write_text(CGP_HANG)
+    done = reduce(
+        "export", "hang.ll", "-o", "out", "--as-is", "--timeout", "1", "--", need("llc-16"), "-mtriple=x86_64"
+    )
+    assert done.returncode == 0, done.said
+    assert "TIMEOUT: x :: test.ll" in lit("out", llc="llc-16")
+    assert "PASS: x :: test.ll" in lit("out", llc="llc-19")
+    assert run("out/repro.sh").returncode != 0
+    assert run("out/repro.sh", env=os.environ | {"COMPILER": "llc-19"}).returncode == 0
+    assert re.search(
+        r"\| llc 19\S+ \| compiles \|\n(.*\n)*\| llc 16\S+ \| \*\*hangs", Path("out/report.md").read_text()
+    )
+
+
+def test_a_pipeline_shrinks_to_the_failing_pass():
+    Path("in.ll").write_text(FIXPOINT)
+    compiler = ["--", need("opt-22"), "-passes", "function(lower-expect,mem2reg,instcombine),globaldce", "-time-passes"]
+    done = reduce("in.ll", "-o", "out.ll", "--export", "out", "--skip-delta-passes", "structure,escape", *compiler)
+    assert "lower-expect" in done.said  # the plain result keeps the user's command
+    test = Path("out/test.ll").read_text()
+    assert test.startswith("; RUN: opt -passes=instcombine -S < %s\n")
+    assert "alloca" not in test
+    assert "FAIL: x :: test.ll" in lit("out", opt="opt-22")
+    assert "PASS: x :: test.ll" in lit("out", opt="opt-16")
+
+
+def test_a_default_pipeline_is_expanded_and_cut():
+    """A limit that any call breaks stands in for a bug in one pass of -O2."""
+    Path("in.ll").write_text(
+        "define i8 @g(i8 %a) {\n  ret i8 %a\n}\ndefine i8 @f(i8 %a) {\n  %b = call i8 @g(i8 %a)\n  ret i8 %b\n}\n"
+    )
+    done = reduce(
+        "in.ll",
+        "-o",
+        "-",
+        "--reduce-command",
+        "--match",
+        "inlined into",
+        "--",
+        need("opt-22"),
+        "-O2",
+        "-pass-remarks=inline",
+    )
+    assert re.search(r"Reproduce +opt-22 -pass-remarks=inline -passes=inline reduced.ll", done.said), done.said
+
+
+def test_reduce_command_drops_flags_and_features(small):
+    done = reduce(
+        "small.ll", "--reduce-command", "--", need("llc-22"), "-march", "arm64", "-O1", "-mattr=+crc,+aes", "-o", "x.s"
+    )
+    assert re.search(r"Reproduce +llc-22 -mtriple=aarch64 outputs/small.reduced.ll", done.said), done.said
+
+
+def test_export_refuses_to_overwrite_its_input():
+    Path("test.ll").write_text(SMALL)
+    assert reduce("export", "test.ll", "-o", ".").returncode == 1
+    assert Path("test.ll").read_text() == SMALL
+
+
+@pytest.mark.parametrize("text", ["a,b", "function<eager-inv>(a<x;y>,loop(b,c)),function(d),cgscc(devirt<4>(e)),f"])
+def test_pipelines_print_as_they_were_read(text):
+    assert print_pipeline(read_pipeline(text)) == text
+
+
+def test_recursion_is_folded():
+    frames = [Frame(name, "", 0) for name in ["top", *["a", "b"] * 50, "main"]]
+    assert folded(frames) == ["#0 top", "#1 a", "#2 b", "   ... these 2 frames repeat 49 more times", "#101 main"]
+
+
+def test_the_run_line_keeps_users_text_as_text():
+    command = public_command(
+        Command(("/home/me/build/bin/llc", "-debug-only=a b", "-load=/home/me/x.so", "-x=%s;rm")), "riscv64"
+    )
+    test = lit_test(b'@s = constant [7 x i8] c"RUN: rm"\n', Failure("fatal"), command).decode()
+    assert test.startswith(
+        "; RUN: llc -mtriple=riscv64 '-debug-only=a b' -load=x.so '-x=%%s;rm' < %s\n; REQUIRES: asserts\n; END.\n"
+    )
+    assert public_command(Embedded("i386", opt=0), "") == ["llc", "-mtriple=i386", "-O0"]

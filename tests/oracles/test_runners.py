@@ -1,0 +1,139 @@
+"""Shell scripts stand in for compilers that misbehave in ways that no real one does on demand."""
+
+import os
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from oracles.compiler import Command, Embedded
+from oracles.outcome import Limits
+from oracles.reader import read_failure
+from reducer.search.bench import Bench
+from reducer.search.settings import Settings
+from tests.cases import CGP_HANG, HEALTHY, SMALL, real
+from tests.tools import eventually, need, script
+
+LIMITS = Limits(20, 1 << 30)
+
+
+@pytest.fixture
+def bench():
+    with Bench(Settings()) as opened:
+        yield opened
+
+
+def run_shell(bench, text, limits=LIMITS):
+    return bench.loop.run(bench.run(Command(("sh", "-c", text)), b"", limits))
+
+
+def test_embedded_workers_are_replaced_after_a_crash(bench):
+    kinds = [
+        read_failure(bench.loop.run(bench.run(Embedded("aarch64"), text.encode(), LIMITS)))
+        for text in (SMALL, HEALTHY, "nonsense", SMALL)
+    ]
+    assert [kind and kind.kind for kind in kinds] == ["assertion", None, "rejected", "assertion"]
+    assert (kinds[0].pass_name, kinds[0].function) == ("AArch64 Instruction Selection", "compute")
+    assert any("SelectionDAG::Legalize" in frame.function for frame in kinds[0].frames)
+
+
+@pytest.mark.parametrize(
+    "command", ["llc-14 -mtriple=i386 -global-isel -global-isel-abort=1", "llc-16 -mtriple=bpf", "llc-22 -mtriple=bpf"]
+)
+def test_a_snapshot_behaves_like_an_ordinary_run(bench, command):
+    compiler = Command((need(command.split()[0]), *command.split()[1:]))
+    taking = bench.snapshot(compiler)
+    while not taking.done:
+        bench.loop.step()
+    assert taking.result
+    for text in (
+        "define fp128 @f(fp128 %a, i64 %b) { %c = sdiv i64 %b, %b store i64 %c, i64* null ret fp128 %a }",
+        "define void @f() { ret void }",
+        "junk",
+    ):
+        forked, ordinary = (
+            read_failure(bench.loop.run(bench.run(compiler, text.encode(), LIMITS._replace(fresh=fresh))))
+            for fresh in (False, True)
+        )
+        assert (forked and forked.key) == (ordinary and ordinary.key)
+
+
+@pytest.mark.parametrize("wrapper", ['exec llc-22 "$@"', 'llc-22 "$@"', "llc-22"])
+def test_a_wrapper_gets_no_snapshot(bench, tmp_path, wrapper):
+    need("llc-22")
+    runner = bench.runner(Command((str(script(tmp_path / "llc", wrapper)),)))
+    assert not bench.loop.run(runner.take_snapshot())
+    assert bench.loop.run(runner.run(HEALTHY.encode(), LIMITS)).succeeded
+
+
+def test_runs_go_on_when_the_snapshot_is_killed(bench):
+    runner = bench.runner(Command((need("llc-22"),)))
+    assert bench.loop.run(runner.take_snapshot())
+    next(child for child in psutil.Process().children() if child.name().startswith("llc")).kill()
+    assert read_failure(bench.loop.run(runner.run(real("remapid"), LIMITS))).kind == "overflow"
+
+
+def test_a_hung_compiler_behind_a_wrapper_names_its_pass(bench):
+    compiler = Command(("sh", "-c", f"{need('llc-16')} {{}}; echo done"))
+    failure = read_failure(bench.loop.run(bench.run(compiler, CGP_HANG.encode(), LIMITS._replace(seconds=0.3))))
+    assert (failure.kind, failure.pass_name) == ("hang", "CodeGen Prepare")
+
+
+def test_relative_paths_work_and_nothing_is_littered(bench, tmp_path, monkeypatch):
+    (tmp_path / "work/tools").mkdir(parents=True)
+    (tmp_path / "above.txt").write_text("above ")
+    (tmp_path / "work/tools/below.txt").write_text("below")
+    (tmp_path / "work/out.s").write_text("precious")
+    monkeypatch.chdir(tmp_path / "work")
+    script(Path("cc"), 'cat "$1" "${2#*=}" >&2; echo > "$4"; echo > litter')
+    before = sorted(tmp_path.rglob("*"))
+    outcome = bench.loop.run(
+        bench.run(Command(("./cc", "../above.txt", "--list=tools/below.txt", "-o", "out.s")), b"", LIMITS)
+    )
+    assert outcome.output == "above below"
+    assert sorted(tmp_path.rglob("*")) == before
+    assert Path("out.s").read_text() == "precious"
+
+
+def test_memory_is_bounded(bench):
+    eater = "blocks = []\nwhile True: blocks.append(b'x' * 10**7)"
+    outcome = bench.loop.run(bench.run(Command((sys.executable, "-c", eater)), b"", Limits(20, 200 << 20)))
+    assert outcome.exhausted == "memory"
+
+
+def test_reserving_terabytes_as_sanitizers_do_is_allowed(bench):
+    reserve = "import mmap, time; area = mmap.mmap(-1, 1 << 42, mmap.MAP_PRIVATE, 0); time.sleep(0.2)"
+    assert bench.loop.run(bench.run(Command((sys.executable, "-c", reserve)), b"", LIMITS)).succeeded
+
+
+def test_a_flood_of_output_is_cut_and_its_end_kept(bench):
+    outcome = run_shell(bench, "yes | head -c 50000000 >&2; echo 'LLVM ERROR: last words' >&2; exit 1")
+    assert len(outcome.output) < 1 << 20
+    assert read_failure(outcome).message == "last words"
+
+
+@pytest.mark.parametrize("stuck", ["trap '' ABRT TERM INT; while :; do :; done", "sleep 1000", "yes >&2"])
+def test_what_never_ends_is_stopped(bench, stuck):
+    assert run_shell(bench, stuck, LIMITS._replace(seconds=0.2)).exhausted == "time"
+
+
+def test_waiting_for_a_core_is_not_charged(bench):
+    stopped = "(sleep 0.7; kill -CONT $$) & kill -STOP $$"
+    assert run_shell(bench, stopped, LIMITS._replace(seconds=0.3)).succeeded
+
+
+def test_children_end_even_in_a_session_of_their_own():
+    with Bench(Settings()) as bench:
+        pids = run_shell(bench, "sleep 1000 & echo $! >&2; setsid sleep 1000 & echo $! >&2; sleep 0.1").output.split()
+        scratch = bench.scratch.root
+    assert len(pids) == 2
+    assert eventually(
+        lambda: all(not psutil.pid_exists(int(pid)) or psutil.Process(int(pid)).status() == "zombie" for pid in pids),
+        10,
+    )
+    assert not os.path.exists(scratch)
+
+
+def test_no_core_is_dumped(bench):
+    assert run_shell(bench, "ulimit -c >&2").output.strip() == "0"
