@@ -188,7 +188,8 @@ def _declaration_of(item: Item) -> Item:
     of = shape.written_type.type
     if of.kind == "function":
         result = of.members[0].text
-        return Function(item.name, f"declare {result} {item.name}{of.text[len(result) + 1 :]}", None, ())
+        declaration = f"declare {result} {item.name}{of.text[len(result) + 1 :]}"
+        return Function(item.name, declaration, None, item.references)
     kept = "".join(item.text[e.start : e.end] for e in shape.extras if e.word in ("thread_local", "addrspace"))
     return Item("variable", item.name, f"{item.name} = external{kept} global {of}")
 

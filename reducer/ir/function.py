@@ -8,8 +8,10 @@ from reducer.ir.header import Header
 from reducer.ir.instruction import USE_LIST_ORDER, Instruction
 from reducer.ir.item import Item
 from reducer.ir.statements import Block, read_blocks
-from reducer.ir.text import is_numbered, lazy, tidy
+from reducer.ir.text import COMMENT, NAME, STRING, is_numbered, lazy, tidy
 from reducer.ir.types import Type
+
+_NON_LOCAL = re.compile(rf"([@$]{NAME}|[#!]\d++)|{STRING}|{COMMENT}", re.A)
 
 
 class Function(Item):
@@ -132,6 +134,10 @@ class Function(Item):
                 lines.append(f"\n{label[1:]}:\n" if position else f"{label[1:]}:\n")
             lines += [instruction.printed for instruction in instructions]
         return "".join(lines) + "}"
+
+    def _mentions(self) -> Iterable[str]:
+        """Nearly all that a function mentions is its own values, which only a named type can be taken for."""
+        return super()._mentions() if self.type_names else _NON_LOCAL.findall(self.text)
 
     def with_names(self, names: dict[str, str]) -> "Function":
         if not names:

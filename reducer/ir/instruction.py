@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Mapping
 from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from reducer.ir import types
@@ -19,7 +20,6 @@ PADS = frozenset({"landingpad", "catchswitch", "catchpad", "cleanuppad"})
 USE_LIST_ORDER = "uselistorder"
 ORDERINGS = frozenset({"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"})
 
-_CACHED_LENGTH = 1000
 _HEAD = re.compile(rf"(?:(%{NAME}) ?= ?)?(?:(?:tail|musttail|notail) )?(#?[\w.]*)", re.A)
 _CALLEE = re.compile(rf"(@{NAME}) ?\(|{STRING}", re.A)
 _REQUIRED = ORDERINGS | {"to", "unwind", "caller", "atomic", "cleanup", "catch", "filter"}
@@ -61,40 +61,34 @@ class Instruction(Line):
         head = _HEAD.match(text)
         assert head
         self.text = text
-        self.result: str = head[1] or ""
-        self.opcode: str = head[2]
+        self.result: str = intern(head[1] or "")
+        self.opcode: str = intern(head[2])
         self.opcode_start = head.start(2)
         self.start = len(text) - len(text[len(self.result) :].lstrip(" ="))
         """Where the text after `%result =` begins."""
+        self.callee: str = next(filter(None, _CALLEE.findall(text, self.start)), "") if self.opcode in CALLS else ""
+        """The global that it calls directly, or ""."""
+        self.is_annotation = self.is_debug or self.opcode == USE_LIST_ORDER or self.callee.startswith("@llvm.lifetime.")
+        """It only describes its operand, so it does not keep it alive, and goes when that goes."""
 
     @lazy
     def uses(self) -> tuple[str, ...]:
         """The values and labels that it mentions. Named types look the same, and are included."""
-        return tuple(filter(None, LOCAL.findall(self.text, self.start)))
+        return tuple(map(intern, filter(None, LOCAL.findall(self.text, self.start))))
 
-    @lazy
-    def callee(self) -> str:
-        """The global that it calls directly, or ""."""
-        return next(filter(None, _CALLEE.findall(self.text, self.start)), "") if self.opcode in CALLS else ""
-
-    @lazy
+    @property
     def is_debug(self) -> bool:
         return self.opcode.startswith("#dbg") or self.callee.startswith("@llvm.dbg.")
-
-    @lazy
-    def is_annotation(self) -> bool:
-        """It only describes its operand, so it does not keep it alive, and goes when that goes."""
-        return self.is_debug or self.opcode == USE_LIST_ORDER or self.callee.startswith("@llvm.lifetime.")
 
     @property
     def is_removable(self) -> bool:
         return self.opcode not in TERMINATORS and self.opcode not in PADS
 
-    @lazy
+    @property
     def shape(self) -> Shape:
-        return _shape_of(self.text) if len(self.text) < _CACHED_LENGTH else _shape_of.__wrapped__(self.text)
+        return _shape_of(self.text)
 
-    @lazy
+    @property
     def smells(self) -> tuple[Operand, ...]:
         """The operands that reviewers send back: `undef`, and a null or poison address, callee or condition."""
         suspect = "undef" in self.text or (self.opcode in _CRITICAL and ("null" in self.text or "poison" in self.text))
@@ -156,7 +150,7 @@ class Instruction(Line):
         arguments = [operand.type for operand in self.operands if operand.role == "argument"]
         return written if written.kind == "function" else types.function_type(written, arguments, False)
 
-    @lazy
+    @property
     def printed(self) -> str:
         if self.opcode == "switch" and len(self.operands) > 2:
             starts = [case.written_type.start for case in self.operands[2::2] if case.written_type]
@@ -183,9 +177,9 @@ def _is_smell(operand: Operand) -> bool:
     return "undef" in operand.value and "undef" in TOKEN.findall(operand.value)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=4096)
 def _shape_of(text: str) -> Shape:
-    """The search tries the same few edits again and again, on modules that differ elsewhere."""
+    """Cached by text, which recurs across candidates. A shape is thirty times as large, so not all are kept."""
     try:
         return _read_shape(Instruction(text))
     except IRSyntaxError:

@@ -1,6 +1,6 @@
 """A top-level item of a module."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from reducer.ir.header import LINKAGES
@@ -41,10 +41,13 @@ class Item(Line):
     @lazy
     def references(self) -> frozenset[str]:
         """The names of the other items that it needs, among names that only look like one."""
-        names = set(REFERENCE.findall(self.text))
+        names = set(self._mentions())
         if self.kind in ("function", "variable") and " comdat" in self.text:
             names.add("$" + self.name[1:])
         return frozenset(names - {"", self.name})
+
+    def _mentions(self) -> Iterable[str]:
+        return REFERENCE.findall(self.text)
 
     @lazy
     def global_shape(self) -> GlobalShape | None:
