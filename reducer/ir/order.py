@@ -24,6 +24,7 @@ _RANKS = {
 }
 _FLOAT_RANKS = {name: 32 + rank for rank, name in enumerate(FLOATS)}
 _OTHER_WORD = 20
+_UNIFORM = re.compile(r"<(\w+ [-\w.+]+)(?:, \1)+>")  # a splat, which older versions spell out
 _STRING = re.compile(f"[c!]?{STRING}")
 
 
@@ -98,7 +99,7 @@ def _line_weight(line: Line) -> int:
 
 @lru_cache(maxsize=4096)
 def _text_weight(text: str) -> int:
-    tokens = TOKEN.findall(text)
+    tokens = TOKEN.findall(_UNIFORM.sub(r"splat (\1)", text) if "<" in text else text)
     sizes = words = 0
     for token, following in zip(tokens, [*tokens[1:], ""], strict=False):
         if token in _FLOAT_RANKS:

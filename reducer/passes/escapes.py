@@ -19,7 +19,7 @@ from reducer.passes.registry import Stage, function_pass
 _NEARBY = 8
 
 
-@function_pass(Stage.ESCAPE, 2, alone=True, covers="operands-to-args")
+@function_pass(Stage.ESCAPE, covers="operands-to-args")
 def unfold_operands(function: Function, module: Module) -> Iterator[Edit]:
     """Use a new argument for a constant, or for one use of a value that has several."""
     for line, operand in free_operands(function, module):
@@ -35,7 +35,7 @@ def _rewire(body: Body, line: Instruction, operand: Operand, value: str) -> None
     body.dead_values = "prune"
 
 
-@function_pass(Stage.ESCAPE, 4, alone=True)
+@function_pass(Stage.ESCAPE)
 def rewire_operands(function: Function, module: Module) -> Iterator[Edit]:
     """Use another value of the same type for an operand."""
     positions = {line: position for position, line in enumerate(function.instructions)}
@@ -47,7 +47,7 @@ def rewire_operands(function: Function, module: Module) -> Iterator[Edit]:
             yield from (_rewire(line, operand, value) for value in values if value != operand.value)
 
 
-@function_pass(Stage.ESCAPE, 1, alone=True)
+@function_pass(Stage.ESCAPE)
 def other_constants(function: Function, module: Module) -> Iterator[Edit]:
     """Use another small number for an operand, or another lane in a shuffle."""
     for line, operand in free_operands(function, module):
@@ -62,7 +62,7 @@ def other_constants(function: Function, module: Module) -> Iterator[Edit]:
                 yield from (splice(line, lane.becomes(str(value))) for value in (length - 1, length, "poison"))
 
 
-@function_pass(Stage.ESCAPE, 0.5, alone=True)
+@function_pass(Stage.ESCAPE)
 def other_operators(function: Function, module: Module) -> Iterator[Edit]:
     """Use another arithmetic operator."""
     for line in function.instructions:
@@ -73,7 +73,7 @@ def other_operators(function: Function, module: Module) -> Iterator[Edit]:
                 yield from (rewrite(line, (f"{line.result} = {opcode} {rest}",)) for opcode in family)
 
 
-@function_pass(Stage.ESCAPE, 0.5, alone=True)
+@function_pass(Stage.ESCAPE)
 def swap_operands(function: Function, module: Module) -> Iterator[Edit]:
     """Exchange two operands of one type, or the targets of a branch."""
     for line in function.instructions:
@@ -88,7 +88,7 @@ def swap_operands(function: Function, module: Module) -> Iterator[Edit]:
                     yield splice(line, Splice(first.start, second.end, second.value + between + first.value))
 
 
-@function_pass(Stage.ESCAPE, 3, alone=True)
+@function_pass(Stage.ESCAPE)
 def retarget_branches(function: Function, module: Module) -> Iterator[Edit]:
     """Send an edge to another block nearby."""
     labels = [label for label, lines in function.blocks[1:] if not any(line.opcode in PADS for line in lines)]
@@ -110,7 +110,7 @@ def _move(body: Body, line: Instruction, before: Instruction) -> None:
     body.reshaped = True
 
 
-@function_pass(Stage.ESCAPE, 1.5, alone=True, covers="sink-defs-to-uses")
+@function_pass(Stage.ESCAPE, covers="sink-defs-to-uses")
 def move_instructions(function: Function, module: Module) -> Iterator[Edit]:
     """Sink an instruction to its first user, or move it past a neighbour, across the end of a block if need be."""
     places = [line for line in function.instructions if line.opcode not in ("phi", *PADS, "uselistorder")]

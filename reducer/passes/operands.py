@@ -1,6 +1,7 @@
 """One operand at a time, and the insides of constants."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from reducer.ir import types
 from reducer.ir.body import Body
@@ -110,6 +111,26 @@ def earlier_operands(function: Function, module: Module) -> Iterator[Edit]:
             yield to_argument(line, operand)
 
 
+@function_edit
+def _use_instead_of(body: Body, dead: Instruction, line: Instruction, change: Splice) -> None:
+    body.rewrite(dead)
+    body.splice(line, [change])
+    body.reshaped = True
+
+
+@function_pass(Stage.POLISH, 0.1, alone=True)
+def dead_twins(function: Function, module: Module) -> Iterator[Edit]:
+    """Where the bug needs a dead instruction, give a live one of its kind another use in its place."""
+    unused = [line for line in function.definitions.values() if line.result not in function.users and line.is_removable]
+    for dead in unused[:2]:
+        twins = [line for line in function.definitions.values() if line.opcode == dead.opcode and line is not dead]
+        for twin in twins[:2]:
+            places = ((line, operand) for line, operand in free_operands(function, module) if operand.type == twin.type)
+            for line, operand in islice(places, 8):
+                if line is not dead and line is not twin:
+                    yield _use_instead_of(dead, line, operand.becomes(twin.result))
+
+
 def simpler_constants(operand: Operand, depth: int = 0) -> Iterator[Splice]:
     value = operand.value
     if operand.is_local or value == zero(operand.type) or operand.type.kind == "other":
@@ -119,11 +140,18 @@ def simpler_constants(operand: Operand, depth: int = 0) -> Iterator[Splice]:
         yield operand.becomes(unit)
         if operand.type.kind == "int" and len(value) > 2:
             yield from _simpler_integers(operand)
+    yield from _uniform_vectors(operand)
     inner = inner_constants(operand) if depth < 8 else []
     if value[0].isalpha():
         yield from (operand.becomes(part.value) for part in inner if part.type == operand.type)
     for part in inner[:1] if value.startswith("getelementptr") else inner[:256]:
         yield from simpler_constants(part, depth + 1)
+
+
+def _uniform_vectors(operand: Operand) -> Iterator[Splice]:
+    for element in list(dict.fromkeys(lanes(operand) or ()))[:3]:
+        if element not in UNDEFINED:
+            yield operand.becomes(vector_constant(operand.type, [element] * operand.type.size))
 
 
 def _simpler_integers(operand: Operand) -> Iterator[Splice]:
@@ -135,7 +163,7 @@ def _simpler_integers(operand: Operand) -> Iterator[Splice]:
 
 @function_pass(Stage.POLISH, 0.8, covers="operands-zero operands-one operands-nan")
 def constants(function: Function, module: Module) -> Iterator[Edit]:
-    """Make a constant, one of its elements, a shuffle mask or an index zero, one or shorter."""
+    """Make a constant, one of its elements, a shuffle mask or an index zero, one, uniform or shorter."""
     for line in function.instructions:
         for position, operand in enumerate(line.values):
             if operand.role == "mask":
@@ -156,6 +184,7 @@ def _is_structural(line: Instruction, position: int, module: Module) -> bool:
 def _simpler_masks(mask: Operand) -> Iterator[Splice]:
     elements = lanes(mask) or []
     yield mask.becomes("zeroinitializer")
+    yield from _uniform_vectors(mask)
     if mask.value[0] == "<":
         yield from (part.becomes("0") for part in inner_constants(mask) if part.value != "0")
     elif "undef" in elements:

@@ -32,6 +32,7 @@ class Clues(NamedTuple):
     message: str = ""
     triple_is_given: bool = False
     """The compiler's flags name the target, so the module need not."""
+    is_hang: bool = False
 
 
 ModuleLister = Callable[[Module, Clues], Iterable[Edit]]

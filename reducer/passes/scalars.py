@@ -52,7 +52,7 @@ def scalar_types(function: Function, module: Module) -> Iterator[Edit]:
     return type_changes(function, module, lengths=False)
 
 
-@function_pass(Stage.ESCAPE, 1, alone=True)
+@function_pass(Stage.ESCAPE)
 def unify_types(function: Function, module: Module) -> Iterator[Edit]:
     """Use a type or a length that other values have, so that they can stand in for each other."""
     found = [(trait, frozenset(slots)) for trait, slots in groups(function, module) if _has_value(slots)]

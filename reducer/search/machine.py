@@ -85,6 +85,7 @@ class Machine:
         state, index, edits, candidate, _ = trial
         if state.walk:
             return self._walker.after(trial, state.walk, accepted)
+        state = state._replace(descent_tests=state.descent_tests + 1)
         stage, cursor = self.passes[index].stage, state.cursors[index]
         removed = state.best.module.instruction_count - candidate.module.instruction_count if accepted else 0
         cursor = cursor._replace(

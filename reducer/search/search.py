@@ -34,7 +34,9 @@ class Search:
         compiler, failure = baseline.compiler, judge.target.failure
         asked_for = bench.settings.compiler
         has_triple = isinstance(asked_for, Embedded | Command) and bool(asked_for.mtriple)
-        self._machine = Machine(bench.settings.selected_passes(), Clues(failure.function, failure.message, has_triple))
+        self._machine = Machine(
+            bench.settings.selected_passes(), Clues(failure.function, failure.message, has_triple, judge.is_hang)
+        )
         self._speculation = Speculation(bench.loop, self._machine, judge.test)
         self._speculation.jobs = bench.settings.job_count
         self._speculation.grace = _MOOT_EMBEDDED_S if isinstance(compiler, Embedded) else 0.0

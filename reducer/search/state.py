@@ -57,6 +57,8 @@ class State(NamedTuple):
     best: Case
     cursors: tuple[Cursor, ...]
     rounds: int = 0
+    descent_tests: int = 0
+    """Tests outside of walks."""
     changed: bool = False
     """Whether this round has made progress, so that another must follow."""
     walk: Walk | None = None

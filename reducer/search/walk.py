@@ -13,13 +13,16 @@ from reducer.ir.order import is_simpler, smells, token_count
 from reducer.passes.registry import Clues, Pass, Stage
 from reducer.search.state import Case, PassError, State, Trial, Walk
 
-_PATIENCE_EACH = 32  # tests for each instruction beyond the two that nearly any case needs
-_MAX_PATIENCE = 800
+# A walk gives up after as many fruitless tests as the search needed to get to it, so that it stays in proportion,
+# and after at most this many for each instruction beyond the two that nearly any case needs.
+_PATIENCE_EACH = 100
+_MAX_PATIENCE = 1500
+_HANG_SHARE = 0.4  # of that, since each step that keeps a hang costs its whole budget
 _MAX_INSTRUCTIONS = 200  # among more, a random step is too unlikely to be the right one
-_MAX_DRAWS = 10_000
+_MAX_DRAWS = 12_000
 _UNTESTED_COST = 0.1  # so that a walk with nowhere to go ends too
-_STAGE_SHARES = {Stage.ESCAPE: 0.4, Stage.POLISH: 0.15, Stage.STRUCTURE: 0.45}
-_PAIR_SHARE = 0.3
+_STAGE_SHARES = {Stage.ESCAPE: 0.6, Stage.POLISH: 0.15, Stage.STRUCTURE: 0.25}
+_PAIR_SHARE = 0.4
 _TOKEN_SLACK = 32
 _ODDS = 0.15
 
@@ -34,7 +37,7 @@ class Walker:
         count = state.best.module.instruction_count
         if count == state.walked_out_at or count > _MAX_INSTRUCTIONS or not self._by_stage[Stage.ESCAPE]:
             return None
-        return state._replace(walk=Walk(state.best, _patience(count)))
+        return state._replace(walk=Walk(state.best, self._patience(state, count)))
 
     def propose(self, state: State, walk: Walk) -> Trial | State:
         if walk.patience <= 0 or state.draws > _MAX_DRAWS:
@@ -53,8 +56,7 @@ class Walker:
         broken = dict(state.broken)
         indices = [index for index in self._by_stage[stage] if self._passes[index].name not in broken]
         while indices:
-            weights = [self._passes[index].promise if stage == Stage.ESCAPE else 1 for index in indices]
-            index = chance.choices(indices, weights)[0]
+            index = chance.choice(indices)
             try:
                 if edits := case.edits(self._passes[index], self._clues):
                     return index, Case(
@@ -70,16 +72,16 @@ class Walker:
         if not accepted:
             return state._replace(walk=Walk(walk.at, walk.patience - 1, walk.refused | {crc32(candidate.data)}))
         count = candidate.module.instruction_count
-        patience = _patience(count) if count < walk.at.module.instruction_count else walk.patience - 1
+        patience = self._patience(state, count) if count < walk.at.module.instruction_count else walk.patience - 1
         if is_simpler(candidate.module, state.best.module):
             if token_count(candidate.module) < token_count(state.best.module):
-                patience = max(patience, _patience(count) / 2)
+                patience = max(patience, self._patience(state, count) / 4)
             state = state._replace(best=candidate, changed=True)
         return state._replace(walk=Walk(candidate, patience, walk.refused))
 
-
-def _patience(instructions: int) -> int:
-    return min(_PATIENCE_EACH * (instructions - 2), _MAX_PATIENCE)
+    def _patience(self, state: State, instructions: int) -> float:
+        tests = min(state.descent_tests, _PATIENCE_EACH * (instructions - 2), _MAX_PATIENCE)
+        return tests * (_HANG_SHARE if self._clues.is_hang else 1)
 
 
 def _is_in_bounds(candidate: Case, current: Case, best: Case) -> bool:
