@@ -120,8 +120,12 @@ def _hoist_in_place_of(body: Body, earlier: Instruction, later: Instruction) -> 
 
 def _change_return(body: Body, returned: Instruction, of: Type, value: str) -> None:
     body.returns = of
+    # Where the value is returned from a block of its own, the other returns can share it.
+    shared = next((label for label, lines in body.function.blocks[1:] if lines == (returned,) and value), "")
     for line in body.function.instructions:
-        if line.opcode == "ret" or line is returned:
+        if shared and line.opcode == "ret" and line is not returned:
+            body.rewrite(line, f"br label {shared}")
+        elif line.opcode == "ret" or line is returned:
             body.rewrite(
                 line, "ret void" if of == types.VOID else f"ret {of} {value if line is returned else zero(of)}"
             )

@@ -15,7 +15,10 @@ from reducer.ir.module import Module
 from reducer.ir.reader import Operand
 from reducer.ir.text import Splice
 from reducer.ir.types import one, zero
+from reducer.passes.instructions import valued
 from reducer.passes.registry import Clues, Stage, function_pass, module_pass
+
+_FEW_INSTRUCTIONS = 100
 
 
 def free_operands(function: Function, module: Module) -> Iterator[tuple[Instruction, Operand]]:
@@ -131,6 +134,28 @@ def dead_twins(function: Function, module: Module) -> Iterator[Edit]:
                     yield _use_instead_of(dead, line, operand.becomes(twin.result))
 
 
+@function_edit
+def _hand_over(body: Body, removed: Instruction, value: str, line: Instruction, change: Splice) -> None:
+    body.replace(removed.result, value)
+    body.splice(line, [change])
+    body.reshaped = True
+
+
+@function_pass(Stage.POLISH, 0.1, alone=True)
+def hand_over_uses(function: Function, module: Module) -> Iterator[Edit]:
+    """Forward one operand of an instruction, and give another a use nearby, for bugs that count uses."""
+    positions = {line: position for position, line in enumerate(function.instructions)}
+    places = list(free_operands(function, module)) if len(positions) <= _FEW_INSTRUCTIONS else []
+    for removed, of in valued(function) if places else ():
+        forwarded = next((operand for operand in removed.values if operand.type == of), None)
+        for orphan in removed.values:
+            if forwarded and orphan is not forwarded and orphan.value in function.definitions:
+                for line, operand in places:
+                    near = 0 < positions[line] - positions[removed] <= 2
+                    if near and operand.type == orphan.type and operand.value not in function.definitions:
+                        yield _hand_over(removed, forwarded.value, line, operand.becomes(orphan.value))
+
+
 def simpler_constants(operand: Operand, depth: int = 0) -> Iterator[Splice]:
     value = operand.value
     if operand.is_local or value == zero(operand.type) or operand.type.kind == "other":
@@ -193,7 +218,7 @@ def _simpler_masks(mask: Operand) -> Iterator[Splice]:
 
 @module_pass(Stage.POLISH, 0.5, covers="global-initializers")
 def initializer_constants(module: Module, clues: Clues) -> Iterator[Edit]:
-    """The same for the initializer of a variable that needs one."""
+    """Simplify the initializer of a variable that needs one."""
     for item in module.items:
         if (
             item.kind == "variable"

@@ -14,8 +14,8 @@ from reducer.passes.registry import Clues, Pass, Stage
 from reducer.search.state import Case, PassError, State, Trial, Walk
 
 # A walk gives up after as many fruitless tests as the search needed to get to it, so that it stays in proportion,
-# and after at most this many for each instruction beyond the two that nearly any case needs.
-_PATIENCE_EACH = 100
+# within these bounds for each instruction beyond the two that nearly any case needs.
+_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH = 32, 100
 _MAX_PATIENCE = 1500
 _HANG_SHARE = 0.4  # of that, since each step that keeps a hang costs its whole budget
 _MAX_INSTRUCTIONS = 200  # among more, a random step is too unlikely to be the right one
@@ -48,7 +48,8 @@ class Walker:
         index, case = self._step(state, walk.at, stage, chance)
         if stage != Stage.STRUCTURE and chance.random() < _PAIR_SHARE:
             _, case = self._step(state, case, Stage.STRUCTURE, chance)
-        if index is not None and _is_in_bounds(case, walk.at, state.best) and crc32(case.data) not in walk.refused:
+        in_bounds = _is_in_bounds(case, walk.at, state.best)
+        if index is not None and in_bounds and crc32(case.data) not in walk.refused:
             return Trial(state, index, (), case, _ODDS)
         return state._replace(walk=walk._replace(patience=walk.patience - _UNTESTED_COST))
 
@@ -72,7 +73,7 @@ class Walker:
         if not accepted:
             return state._replace(walk=Walk(walk.at, walk.patience - 1, walk.refused | {crc32(candidate.data)}))
         count = candidate.module.instruction_count
-        patience = self._patience(state, count) if count < walk.at.module.instruction_count else walk.patience - 1
+        patience = self._patience(state, count) if count < state.best.module.instruction_count else walk.patience - 1
         if is_simpler(candidate.module, state.best.module):
             if token_count(candidate.module) < token_count(state.best.module):
                 patience = max(patience, self._patience(state, count) / 4)
@@ -80,7 +81,8 @@ class Walker:
         return state._replace(walk=Walk(candidate, patience, walk.refused))
 
     def _patience(self, state: State, instructions: int) -> float:
-        tests = min(state.descent_tests, _PATIENCE_EACH * (instructions - 2), _MAX_PATIENCE)
+        least, most = (each * (instructions - 2) for each in (_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH))
+        tests = min(max(state.descent_tests, least), most, _MAX_PATIENCE)
         return tests * (_HANG_SHARE if self._clues.is_hang else 1)
 
 

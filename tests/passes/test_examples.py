@@ -126,6 +126,10 @@ EXAMPLES = {
         f("i1 %c", "%a = icmp eq i8 0, 0 %b = icmp eq i16 0, 0 %s = xor i1 %a, %c ret i1 %s", "i1"),
         f("i1 %c", "%a = icmp eq i8 0, 0 %s = xor i1 %a, %a ret i1 %s", "i1"),
     ),
+    "hand-over-uses": (
+        f("i8 %x", "%a = add i8 %x, 1 %b = mul i8 %x, %a %c = sub i8 %b, 2 ret i8 %c", "i8"),
+        f("i8 %x", "%a = add i8 %x, 1 %c = sub i8 %x, %a ret i8 %c", "i8"),
+    ),
     "zero-operands": (f(P, "%a = load i8, ptr %p %b = add i8 %a, %a"), f(P, "%a = load i8, ptr %p %b = add i8 %a, 0")),
     "earlier-operands": (
         f("i8 %x", "%a = add i8 %x, 1 %b = mul i8 %a, %a"),
