@@ -5,7 +5,7 @@ instruction that cannot go from one point of a plateau often can from another.
 """
 
 import random
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from zlib import crc32
 
 from reducer.ir.edit import apply_edits
@@ -47,22 +47,24 @@ class Walker:
         stage = chance.choices(list(_STAGE_SHARES), list(_STAGE_SHARES.values()))[0]
         index, case = self._step(state, walk.at, stage, chance)
         if stage != Stage.STRUCTURE and chance.random() < _PAIR_SHARE:
-            _, case = self._step(state, case, Stage.STRUCTURE, chance)
+            _, case = self._step(state, case, Stage.STRUCTURE, chance, _untouched(walk.at, case))
         in_bounds = _is_in_bounds(case, walk.at, state.best)
         if index is not None and in_bounds and crc32(case.data) not in walk.refused:
             return Trial(state, index, (), case, _ODDS)
         return state._replace(walk=walk._replace(patience=walk.patience - _UNTESTED_COST))
 
-    def _step(self, state: State, case: Case, stage: Stage, chance: random.Random) -> tuple[int | None, Case]:
+    def _step(
+        self, state: State, case: Case, stage: Stage, chance: random.Random, avoided: Set[object] = frozenset()
+    ) -> tuple[int | None, Case]:
         broken = dict(state.broken)
         indices = [index for index in self._by_stage[stage] if self._passes[index].name not in broken]
         while indices:
             index = chance.choice(indices)
             try:
-                if edits := case.edits(self._passes[index], self._clues):
-                    return index, Case(
-                        apply_edits(case.module, [chance.choice(edits)], keep_parameters=chance.random() < 0.5)
-                    )
+                edits = case.edits(self._passes[index], self._clues)
+                if edits := [edit for edit in edits if avoided.isdisjoint(edit.arguments[:1])]:
+                    keep = chance.random() < 0.5
+                    return index, Case(apply_edits(case.module, [chance.choice(edits)], keep_parameters=keep))
             except Exception as error:
                 raise PassError(self._passes[index]) from error
             indices.remove(index)
@@ -84,6 +86,15 @@ class Walker:
         least, most = (each * (instructions - 2) for each in (_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH))
         tests = min(max(state.descent_tests, least), most, _MAX_PATIENCE)
         return tests * (_HANG_SHARE if self._clues.is_hang else 1)
+
+
+def _untouched(before: Case, after: Case) -> set[object]:
+    """The instructions that neither changed, nor use or define an operand of one that did. They gain nothing."""
+    old = {line for function in before.module.functions for line in function.instructions}
+    lines = [line for function in after.module.functions for line in function.instructions]
+    results = {line.result for line in lines if line not in old}
+    operands = {name for line in lines if line not in old for name in line.uses}
+    return {line for line in lines if line in old and line.result not in operands and results.isdisjoint(line.uses)}
 
 
 def _is_in_bounds(candidate: Case, current: Case, best: Case) -> bool:
