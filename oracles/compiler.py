@@ -14,6 +14,13 @@ from oracles.runners.command import CommandRunner, with_input
 from oracles.runners.scratch import Scratch
 
 _TARGET_FLAG = r"--?(mtriple|target|march|mcpu|mattr)(?:=(.*))?"
+# How llc's flags name the passes that most bugs are in.
+_STOPS = {
+    "^CodeGen Prepare$": "codegenprepare",
+    "^IRTranslator$": "irtranslator",
+    "^Legalizer$": "legalizer",
+    "Instruction Selection$|^RegBankSelect$|^InstructionSelect$": "finalize-isel",
+}
 
 
 class Embedded(NamedTuple):
@@ -96,6 +103,13 @@ class Command(NamedTuple):
     @property
     def flags(self) -> list[str]:
         return list(self.argv[1:])
+
+    def stopping_after(self, pass_name: str) -> "Command | None":
+        """An llc that does no more than it takes to get through that pass, if we know how to ask for one."""
+        stop = next((stop for pattern, stop in _STOPS.items() if re.search(pattern, pass_name)), None)
+        if not stop or self.tool != "llc" or any(re.match("--?(stop-|run-pass|filetype)", word) for word in self.argv):
+            return None
+        return Command((self.argv[0], f"-stop-after={stop}", "-filetype=null", *self.flags))
 
     def sibling(self, tool: str) -> str | None:
         """The path of another LLVM tool, such as llvm-dis, from the same build."""

@@ -50,7 +50,7 @@ class Loop:
         task.advance()
         return task
 
-    def step(self) -> None:
+    def step(self, *, block: bool = True) -> None:
         """Wait until some task can go on, and advance all that can."""
         self._tasks = [task for task in self._tasks if task.wait]
         waits = [(task, *task.wait) for task in self._tasks if task.wait]
@@ -61,7 +61,7 @@ class Loop:
             for descriptor in descriptors:
                 poller.register(descriptor, select.POLLIN)
         patience = min(deadline for *_, deadline in waits) - time.monotonic()
-        ready = {descriptor for descriptor, _ in poller.poll(max(patience, 0) * 1000)}
+        ready = {descriptor for descriptor, _ in poller.poll(max(patience, 0) * 1000 * block)}
         now = time.monotonic()
         for task, descriptors, deadline in waits:
             if task.wait and (deadline <= now or not ready.isdisjoint(descriptors)):

@@ -4,8 +4,11 @@ import ctypes
 import os
 import signal
 
-_GETREGS, _SETREGS, _DETACH, _SYSCALL, _SEIZE, _INTERRUPT = 12, 13, 17, 24, 0x4206, 0x4207
+_CONT, _GETREGS, _SETREGS, _DETACH, _SYSCALL = 7, 12, 13, 17, 24
+_GETEVENTMSG, _SEIZE, _INTERRUPT = 0x4201, 0x4206, 0x4207
 _OPTIONS = 0x1 | 0x2 | 0x100000  # TRACESYSGOOD, TRACEFORK, EXITKILL
+_CLONE = 56
+_CLONE_PARENT = 0x8000  # the copy is our child, so that we can wait for it
 _SYSCALL_STOP = signal.SIGTRAP | 0x80
 _SYSCALL_INSTRUCTION_BYTES = 2
 # Positions in user_regs_struct.
@@ -62,17 +65,33 @@ class Tracee:
     def inject(self, at: Syscall, number: int, *arguments: int) -> int:
         """Make the process, which is between system calls, perform one."""
         _request(_SETREGS, self.pid, at.restarted(number, *arguments))
-        stops = 0
-        while stops < 2:  # the call's entry and its exit
-            _request(_SYSCALL, self.pid)
-            stop = self._wait()
-            if stop not in (_SYSCALL_STOP, signal.SIGTRAP):  # the latter reports a fork
-                raise OSError(f"stopped by signal {stop}")
-            stops += stop == _SYSCALL_STOP
+        self._advance()  # to the call's entry
+        self._advance()  # and to its exit
         result: int = self.current_call().registers[_RAX]
         if result < 0:
             raise OSError(-result, os.strerror(-result))
         return result
+
+    def begin_fork(self, at: Syscall) -> None:
+        """Have it copy itself, while we do something else."""
+        _request(_SETREGS, self.pid, at.restarted(_CLONE, _CLONE_PARENT | signal.SIGCHLD, 0))
+        _request(_CONT, self.pid)
+
+    def end_fork(self) -> "Tracee":
+        """The stopped copy. Before anything else is asked of this process, `leave_fork` must be called."""
+        pid = ctypes.c_ulong()
+        if self._wait() != signal.SIGTRAP:
+            raise OSError("the fork failed")
+        _request(_GETEVENTMSG, self.pid, ctypes.byref(pid))
+        return Tracee(pid.value)
+
+    def leave_fork(self) -> None:
+        self._advance()
+
+    def _advance(self) -> None:
+        _request(_SYSCALL, self.pid)
+        if (stop := self._wait()) != _SYSCALL_STOP:
+            raise OSError(f"stopped by signal {stop}")
 
     def resume(self, at: Syscall) -> None:
         """Let the process go, starting with the call `at`."""

@@ -1,11 +1,10 @@
 """Fork each run from a compiler that was stopped as it opened its input, and so skip its start-up."""
 
 import os
-import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from oracles.outcome import Limits, Outcome
@@ -15,9 +14,32 @@ from oracles.runners.scratch import output_pipe
 from oracles.runners.supervise import kill_family, supervise_process
 from oracles.runners.usage import Meter, children
 
-_OPEN, _DUP2, _CLONE, _CHDIR, _SETSID, _OPENAT = 2, 33, 56, 80, 112, 257
-_CLONE_PARENT = 0x8000  # the copy is our child, so that we can wait for it
+_OPEN, _DUP2, _CHDIR, _OPENAT = 2, 33, 80, 257
 _START_UP_S = 10
+
+
+class _Nursery:
+    """A copy of the snapshot that is set up for one folder, and always has the fork for its next run under way."""
+
+    def __init__(self, tracee: Tracee, opening: Syscall, output: int) -> None:
+        self.tracee = tracee
+        self.output = output
+        self._opening = opening
+        tracee.begin_fork(opening)
+
+    def start_run(self) -> int:
+        with suppress(BlockingIOError):
+            while os.read(self.output, 65536):  # from a run that was cancelled
+                pass
+        copy = self.tracee.end_fork()
+        try:
+            self.tracee.leave_fork()
+            self.tracee.begin_fork(self._opening)
+            copy.resume(self._opening)
+        except BaseException:
+            _end([copy.pid])
+            raise
+        return copy.pid
 
 
 class Snapshot:
@@ -25,6 +47,8 @@ class Snapshot:
         self._tracee = tracee
         self._opening = opening
         self._memory = memory
+        self._nurseries: dict[Path, _Nursery] = {}
+        self._pipes = ExitStack()
 
     @classmethod
     async def take(
@@ -56,45 +80,64 @@ class Snapshot:
             pass
         finally:
             if process and not snapshot:
-                _end(process.pid)
+                _end([process.pid])
         return snapshot
 
     async def run(self, folder: Path, limits: Limits) -> Outcome | None:
         """Run a copy in `folder`, on the file there. None if the snapshot has stopped working."""
-        with output_pipe() as (read_end, write_end):
-            try:
-                pid = self._fork(folder, write_end)
-            except OSError:
-                return None
-            return await supervise_process(pid, read_end, limits, str(folder))
+        try:
+            nursery = self._nurseries.get(folder) or self._new_nursery(folder)
+            pid = nursery.start_run()
+        except OSError:
+            return None
+        return await supervise_process(pid, nursery.output, limits, str(folder))
 
-    def _fork(self, folder: Path, stderr: int) -> int:
+    def _new_nursery(self, folder: Path) -> _Nursery:
         at = self._opening
+        output, stderr = self._pipes.enter_context(output_pipe())
         pipe = f"/proc/{os.getpid()}/fd/{stderr}\0".encode()
         os.pwrite(self._memory, pipe + os.fsencode(folder) + b"\0", at.free_stack)
-        pid = self._tracee.inject(at, _CLONE, _CLONE_PARENT | signal.SIGCHLD, 0)
+        self._tracee.begin_fork(at)
+        copy = self._tracee.end_fork()
         try:
-            copy = Tracee(pid)
-            copy.inject(at, _SETSID)
+            self._tracee.leave_fork()
             copy.inject(at, _CHDIR, at.free_stack + len(pipe))
             copy.inject(at, _DUP2, copy.inject(at, _OPEN, at.free_stack, os.O_WRONLY), 2)
-            copy.resume(at)
+            self._nurseries[folder] = _Nursery(copy, at, output)
         except BaseException:
-            _end(pid)
+            _end([copy.pid])
             raise
-        return pid
+        return self._nurseries[folder]
+
+    def retire(self) -> None:
+        """End its processes. Runs that have started go on."""
+        pids = [self._tracee.pid] if self._memory >= 0 else []
+        while self._nurseries:
+            tracee = self._nurseries.popitem()[1].tracee
+            pids.append(tracee.pid)
+            with suppress(OSError):
+                pids.append(tracee.end_fork().pid)
+        _end(pids)
+        if self._memory >= 0:
+            os.close(self._memory)
+            self._memory = -1
 
     def close(self) -> None:
-        os.close(self._memory)
-        _end(self._tracee.pid)
+        self.retire()
+        self._pipes.close()
 
 
-def _end(pid: int) -> None:
-    with suppress(OSError):
-        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # raises if the id is no longer ours
-        kill_family(pid)
-        while os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
-            pass
+def _end(pids: list[int]) -> None:
+    killed = []
+    for pid in pids:
+        with suppress(OSError):
+            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # raises if the id is no longer ours
+            kill_family(pid)
+            killed.append(pid)
+    for pid in killed:
+        with suppress(OSError):
+            while os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
+                pass
 
 
 async def _blocks_in_open(pid: int) -> bool:

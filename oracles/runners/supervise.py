@@ -21,6 +21,8 @@ _REPORT_S = 30.0  # for a crash that is printing its stack when the time limit c
 _CRASHING = re.compile(rb"Stack dump:|PLEASE submit a bug report")
 _FIRST_FRAME = re.compile(rb"\n(?: *#0 |\{\{\{|Stack dump without|0  )")
 
+_dying: list[int] = []
+
 
 class Exit(NamedTuple):
     status: int
@@ -142,8 +144,16 @@ def kill_family(pid: int) -> None:
             os.kill(member, signal.SIGKILL)
 
 
+def reap(*, wait: bool) -> None:
+    """Collect the children that were killed. Waiting for each at once would hold up the next test."""
+    for pid in [_dying.pop() for _ in range(len(_dying))]:
+        with suppress(ChildProcessError):
+            if not os.waitpid(pid, 0 if wait else os.WNOHANG)[0]:
+                _dying.append(pid)
+
+
 async def supervise_process(pid: int, output: int, limits: Limits, folder: str) -> Outcome:
-    """Supervise a child of ours that leads a process group, and leave nothing of it."""
+    """Supervise a child of ours, and leave nothing of it or of a process group that it leads."""
     ended: list[Exit] = []
 
     def poll() -> Exit | None:
@@ -165,7 +175,7 @@ async def supervise_process(pid: int, output: int, limits: Limits, folder: str) 
                 os.killpg(pid, signal.SIGKILL)
         else:
             kill_family(pid)
-            with suppress(ChildProcessError):
-                os.waitpid(pid, 0)
+            _dying.append(pid)
+        reap(wait=False)
         if wake is not None:
             os.close(wake)

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 import typer
@@ -71,5 +72,8 @@ def main() -> None:
             signal.signal(number, _stop)
     sys.unraisablehook = _stop_again_if_lost
     status = invoke(sys.argv[1:])
-    gc.freeze()  # and so skip a last collection
+    if sys.argv[1:2] and sys.argv[1] not in SUBCOMMANDS:
+        with suppress(OSError):
+            sys.stdout.flush()
+            os._exit(status)  # all is cleaned up, and taking the interpreter down is as slow as three tests
     sys.exit(status)

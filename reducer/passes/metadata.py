@@ -48,11 +48,15 @@ def strip_metadata(draft: Draft, functions: Container[str] | None = None, kinds:
     for item in draft.module.items:
         if item.kind == "named-metadata" and (kinds != _DEBUG_KINDS or item.name in _DEBUG_LISTS):
             draft.delete(item)
+    doomed = ("@llvm.dbg.",) if kinds == _DEBUG_KINDS else ("@llvm.dbg.", "@llvm.experimental.noalias.scope.decl")
     for function in draft.module.functions:
-        if (functions is None or function.name in functions) and "dbg" in function.text:
-            body = draft.body(function.name)
-            for instructions in body.blocks.values():
-                instructions[:] = [line for line in instructions if not line.is_debug]
+        if (functions is None or function.name in functions) and any(
+            word in function.text for word in ("#dbg", *doomed)
+        ):
+            for instructions in draft.body(function.name).blocks.values():
+                instructions[:] = [
+                    line for line in instructions if not (line.is_debug or line.callee.startswith(doomed))
+                ]
 
 
 @module_edit

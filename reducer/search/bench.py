@@ -13,6 +13,7 @@ from oracles.runners.command import CommandRunner
 from oracles.runners.loop import Loop, Task
 from oracles.runners.scratch import Scratch
 from oracles.runners.suffix import is_bitcode
+from oracles.runners.supervise import reap
 from reducer.search.settings import Settings
 from reducer.search.untrusted import refuse_file_access
 
@@ -41,6 +42,7 @@ class Bench:
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
         with self._resources:
             self.loop.close()
+            reap(wait=True)
         if isinstance(error, OSError):
             raise ReduceError(f"cannot run tests in {self.scratch.root.parent}: {error.strerror or error}") from None
 

@@ -9,6 +9,7 @@ from oracles.compiler import Command, Compiler, Embedded
 from oracles.errors import NotFailingError, ReduceError
 from oracles.outcome import Limits
 from oracles.reader import BROKEN_IR
+from oracles.runners.loop import Task
 from oracles.target import Target
 from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
@@ -26,7 +27,7 @@ _MEMORY_FACTOR = 4
 _MEMORY_FLOOR = 1 << 30
 _ACCEPTED_MISS_RATE = 0.03
 _MAX_REPEATS = 50
-_SNAPSHOT_WORTH_S = 0.15  # a snapshot saves about 10 ms a run, and checking it costs one run
+_SNAPSHOT_WORTH_S = 0.05  # a snapshot saves about 10 ms a run, and checking it costs one run
 
 
 class Judge:
@@ -46,7 +47,9 @@ class Judge:
         self._crash_floor = _CRASH_FLOOR_S
         self._finished: deque[float] = deque(maxlen=6)
         self._programs = _stamps(compiler)
-        self._snapshot_is_checked = self._snapshot_is_proven = self._is_wary = False
+        self._is_wary = False
+        self._shortcut: Command | None = None
+        self._trials: dict[Command, Task[Verdict]] = {}
         base = compiler if isinstance(compiler, Embedded | Command) else Embedded()
         self._must_compile: list[Compiler] = [base.retargeted(triple) for triple in bench.settings.ok_on]
         self._must_compile += bench.settings.ok_with
@@ -97,18 +100,18 @@ class Judge:
 
     async def prove(self, data: bytes) -> Verdict:
         """One run, started the ordinary way, with the whole timeout."""
-        return await self.run_once(data, self._bench.full_limits(data, symbolize=self.target.symbolize))
+        return await self._run_once(self.compiler, data, self._bench.full_limits(data, symbolize=self.target.symbolize))
 
     async def recheck(self, data: bytes) -> Verdict:
         limits = self._search_limits(data)
         is_input = data is self._baseline.data and not self.is_hang  # far slower than the best case, perhaps
-        return await (self.prove(data) if is_input else self.run_once(data, limits))
+        return await (self.prove(data) if is_input else self._run_once(self._shortcut or self.compiler, data, limits))
 
-    async def run_once(self, data: bytes, limits: Limits) -> Verdict:
+    async def _run_once(self, compiler: Compiler, data: bytes, limits: Limits) -> Verdict:
         if self._baseline.as_bitcode:
             data = (await self._bench.with_llvmlite("assemble", data))[1]
         for _ in range(3):
-            outcome = await self._bench.run(self.compiler, data, limits)
+            outcome = await self._bench.run(compiler, data, limits)
             failure = self.target.reading.failure(outcome)
             # A signal that lands inside malloc can kill a hung compiler before it has named its pass.
             if not (
@@ -145,24 +148,32 @@ class Judge:
         else:
             seconds = self._crash_floor + _CRASH_FACTOR * self.best_seconds
         memory = max(_MEMORY_FLOOR, _MEMORY_FACTOR * self._baseline.outcome.memory)
-        fresh = self._is_wary or (isinstance(self.compiler, Command) and not self._snapshot_is_proven)
+        fresh = self._is_wary or (isinstance(self.compiler, Command) and not self._shortcut)
         return Limits(min(seconds, full.seconds), min(memory, full.memory), self.target.symbolize, fresh)
 
-    def consider_snapshot(self, failing: bytes) -> None:
-        """Switch to runs from a snapshot, if one shows the failure just as the ordinary run of these bytes did."""
+    def consider_shortcuts(self, failing: bytes, has_one_function: bool) -> None:
+        """Switch to a quicker way of running, once it shows the failure just as an ordinary run of these bytes did.
+
+        One is a snapshot. The other is a snapshot of an llc that stops after the failing pass; with several functions
+        that could hide a failure which comes first.
+        """
         cheap = self.is_hang or self.best_seconds < _SNAPSHOT_WORTH_S
-        if self._snapshot_is_checked or not cheap or self.target.symbolize:
+        if not isinstance(self.compiler, Command) or not cheap or self.target.symbolize or self._is_wary:
             return
-        taking = self._bench.snapshot(self.compiler)
-        if not taking or taking.done:
-            self._snapshot_is_checked = True
-        if taking and taking.done and taking.result:
-            verdict = self._bench.loop.run(self.run_once(failing, self._search_limits(failing)._replace(fresh=False)))
-            self._snapshot_is_proven = verdict.interesting and not self._is_wary
+        shortened = self.compiler.stopping_after(self.target.failure.pass_name) if has_one_function else None
+        for way in filter(None, (shortened, self.compiler)):
+            taking = self._bench.snapshot(way)
+            if taking and taking.done and taking.result and way not in self._trials:
+                limits = self._search_limits(failing)._replace(fresh=False)
+                self._trials[way] = self._bench.loop.start(self._run_once(way, failing, limits))
+            trial = self._trials.get(way)
+            if trial and (not trial.done or trial.result.interesting):
+                self._shortcut = way if trial.done else self._shortcut
+                return
 
     def grow_wary(self) -> None:
         """After a wrong verdict: use ordinary runs only, give them more time, and want more evidence."""
-        self._snapshot_is_proven, self._is_wary = False, True
+        self._shortcut, self._is_wary = None, True
         self.needed_hits += 1
         self._crash_floor *= 4
 

@@ -57,14 +57,15 @@ class Machine:
     def _choose(self, state: State) -> int | None:
         """The most promising pass of the earliest stage that has work."""
         broken = dict(state.broken)
-        chosen = None
+        # With one instruction and a return left, polishing will work and little else, so it need not be done twice.
+        is_tiny = state.best.module.instruction_count <= 2
+        chosen, best = None, (len(Stage), 0.0)
         for index, (entry, cursor) in enumerate(zip(self.passes, state.cursors, strict=True)):
-            if cursor.done or entry.stage == Stage.ESCAPE or entry.name in broken:
-                continue
-            if chosen is not None and entry.stage > self.passes[chosen].stage:
-                break
-            if chosen is None or (entry.stage != Stage.FINISH and cursor.score > state.cursors[chosen].score):
-                chosen = index
+            if not cursor.done and entry.stage != Stage.ESCAPE and entry.name not in broken:
+                stage = Stage.ESCAPE if is_tiny and entry.stage == Stage.STRUCTURE else entry.stage
+                rank = stage, 0.0 if stage == Stage.FINISH else -cursor.score
+                if rank < best:
+                    chosen, best = index, rank
         return chosen
 
     def _propose(self, state: State, index: int) -> Trial | State:
@@ -78,7 +79,7 @@ class Machine:
         edits = untried[cursor.position : cursor.position + cursor.chunk]
         candidate = Case(apply_edits(case.module, edits, keep_parameters=state.rounds > 0))
         if candidate.data != case.data if entry.neutral else is_simpler(candidate.module, case.module):
-            return Trial(state.with_cursor(index, cursor), index, edits, candidate, cursor.odds)
+            return Trial(state.with_cursor(index, cursor), index, edits, candidate, _odds(entry, cursor))
         return state.with_cursor(index, _passed(cursor, edits))
 
     def after(self, trial: Trial, accepted: bool) -> State:
@@ -114,6 +115,19 @@ class Machine:
             for entry, cursor in zip(self.passes, state.cursors, strict=True)
         )
         return state._replace(cursors=tuple(cursors), changed=False, rounds=state.rounds + 1)
+
+
+def _odds(entry: Pass, cursor: Cursor) -> float:
+    """Only the order of running ahead depends on this."""
+    if entry.neutral or entry.stage == Stage.FOCUS:
+        return 0.9
+    if entry.alone:
+        return cursor.odds * 0.7
+    if entry.stage == Stage.POLISH and not cursor.tried:
+        return cursor.odds * 1.4
+    # The bug was in the last chunk, so it is less likely to be in this one.
+    missed_last = cursor.position and not cursor.streak
+    return cursor.odds * (1.6 if missed_last and cursor.odds > 0.2 else 0.8)
 
 
 def _is_spent(entry: Pass, cursor: Cursor) -> bool:

@@ -54,6 +54,7 @@ class Search:
         self.provisional = False
         """The input's own run has yet to prove that it hangs."""
         self.pass_name = ""
+        judge.consider_shortcuts(baseline.data, len(module.functions) == 1)  # while the first candidate is built
         self._speculation.restart(self._machine.start(self._best))
 
     @property
@@ -127,7 +128,7 @@ class Search:
 
     def _start_side_work(self) -> None:
         judge, data = self.judge, self._best.data
-        judge.consider_snapshot(data)
+        judge.consider_shortcuts(data, len(self._best.module.functions) == 1)
         if self._check or self.provisional:
             return
         if judge.is_hang:

@@ -88,6 +88,10 @@ class Speculation:
             node = self._child(parent, outcome) if parent else self._root
             if not isinstance(node.step, Trial):
                 continue
+            if parent:
+                self._loop.step(block=False)
+                if self.has_news:  # which came while this was built, and may make it moot
+                    return
             verdict = self.verdicts.get(node.digest)
             if not verdict and node.digest not in self._running:
                 data = node.step.candidate.data
