@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from oracles.errors import ReduceError
+from oracles.errors import MachineError
 from oracles.runners import Runner
 from oracles.runners.command import CommandRunner, with_input
 from oracles.runners.scratch import Scratch
@@ -178,7 +178,7 @@ def _find_program(name: str) -> str:
     if path := shutil.which(name):
         return os.path.abspath(path)
     reason = "it is not executable" if os.path.exists(name) and "/" in name else "no such program"
-    raise ReduceError(f"cannot run {name}: {reason}")
+    raise MachineError(f"cannot run {name}: {reason}")
 
 
 def installed(tool: str) -> list[str]:

@@ -7,3 +7,7 @@ class ReduceError(Exception):
 
 class NotFailingError(ReduceError):
     """The input does not show the failure that was asked for."""
+
+
+class MachineError(ReduceError):
+    """Trouble with this machine, such as a full disk or a missing compiler. It says nothing about the input."""

@@ -99,6 +99,8 @@ def _read_fatal(message: str, output: str, frames: list[Frame]) -> Failure:
     for pattern in _OPCODES:
         if found := re.search(pattern, message):
             return Failure("fatal", f"{found[1]}: {found[2]}".removesuffix(": "))
+    if message.startswith("Inline asm not supported by this streamer"):  # llvmlite has the host's asm parser only
+        return Failure("error", "this build cannot parse inline assembly for the target")
     if BROKEN_IR.match(message):
         return Failure("fatal", f"{message} {_denoise(output.partition(chr(10))[0])}")
     if complaint := re.search(r"\*\*\* Bad machine code: (.*) \*\*\*", output):

@@ -4,7 +4,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from oracles.errors import ReduceError
+from oracles.errors import MachineError
 from oracles.outcome import Limits, Outcome
 from oracles.runners.scratch import output_pipe
 from oracles.runners.supervise import supervise_process
@@ -31,6 +31,6 @@ async def run_program(
                 start_new_session=True,
             )
         except OSError as error:
-            raise ReduceError(f"cannot run {argv[0]}: {error.strerror}") from None
+            raise MachineError(f"cannot run {argv[0]}: {error.strerror}") from None
         process.returncode = 0  # the supervisor reaps it, to learn its CPU time
         return await supervise_process(process.pid, read_end, limits, str(folder or ""))

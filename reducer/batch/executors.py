@@ -39,8 +39,8 @@ class LocalExecutor:
         self._queue: queue.SimpleQueue[tuple[Task, Listener] | None] = queue.SimpleQueue()
         self._helpers: list[Helper] = []
         self._threads: list[threading.Thread] = []
-        self._running: dict[int, bool] = {}
-        """By the identity of each task, whether it is still wanted."""
+        self._running: dict[int, threading.Event] = {}
+        """By the identity of each task, what is set to cancel it."""
 
     def check(self, profiles: Iterable[Profile]) -> None:
         """They were made here. A first helper starts meanwhile, as that takes longer than a small task."""
@@ -48,7 +48,7 @@ class LocalExecutor:
             self._add_thread()
 
     def submit(self, task: Task, listener: Listener) -> None:
-        self._running[id(task)] = True
+        self._running[id(task)] = threading.Event()
         if len(self._threads) < min(len(self._running), self.slots):
             self._add_thread()
         self._queue.put((task, listener))
@@ -65,15 +65,15 @@ class LocalExecutor:
 
             def report(update: Update, task: Task = task, listener: Listener = listener) -> int:
                 listener(task, update)
-                return -(-self.slots // len(self._running)) if self._running[id(task)] else 0
+                return 0 if self._running[id(task)].is_set() else -(-self.slots // len(self._running))
 
             answer = helper.perform(task, report)
             del self._running[id(task)]
             listener(task, answer)
 
     def cancel(self, task: Task) -> None:
-        if id(task) in self._running:
-            self._running[id(task)] = False
+        if cancelled := self._running.get(id(task)):
+            cancelled.set()
 
     def close(self) -> None:
         for helper in self._helpers:

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection
 
 from oracles.runners.worker import die_with_parent
 from reducer.batch.tasks import Answer, Performer, Refusal, Report, Task, Update
+from reducer.search.reduction import collect_garbage_less_often
 
 _OVERRUN_FACTOR, _OVERRUN_S = 2, 60  # past a task's time limit, something other than a compiler is stuck
 
@@ -68,6 +69,7 @@ class Helper:
 
 def _serve(connection: Connection, parent: int) -> None:
     die_with_parent(parent)
+    collect_garbage_less_often()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
     def report(update: Update) -> int:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from oracles.errors import ReduceError
+from oracles.errors import MachineError, ReduceError
 from oracles.failure import Failure
 from oracles.named import load_oracle
 from reducer.batch import records
@@ -113,23 +113,31 @@ class Scheduler:
             self.progress[case] = news.progress
             records.record_update(store, case, news, self.running[case].earlier)
             return
-        if isinstance(news, Failure):
-            records.record_failure(store, case, news, news.key)
-        elif isinstance(news, Result):
+        try:
+            self._record_answer(task, news)
+        finally:  # if it could not be recorded, it is still waiting
+            del self.running[case]
+            self.progress.pop(case, None)
+            self.finished += 1
+
+    def _record_answer(self, task: Task, answer: Answer) -> None:
+        store, case = self._store, task.case
+        if isinstance(answer, Failure):
+            records.record_failure(store, case, answer, answer.key)
+        elif isinstance(answer, Result):
             with store.transaction():
-                records.record_result(store, case, news, self.running[case].earlier)
-                self._keep_findings(task, news)
-        elif isinstance(news, Refusal):
-            self._refused(task, news)
+                records.record_result(store, case, answer, self.running[case].earlier)
+                self._keep_findings(task, answer)
+        elif isinstance(answer, Refusal):
+            self._refused(task, answer)
         else:
-            records.record_bundle(store, case, news)
-        del self.running[case]
-        self.progress.pop(case, None)
-        self.finished += 1
+            records.record_bundle(store, case, answer)
 
     def _refused(self, task: Task, refusal: Refusal) -> None:
         if refusal.status == "stopped":
             return
+        if refusal.status == "machine":
+            raise MachineError(refusal.reason)
         if refusal.status == "other-build":
             self.on_other_build(task, refusal)
         self._attempts[task.kind, task.case] += 1

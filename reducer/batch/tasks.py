@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
 from oracles.compiler import Compiler
-from oracles.errors import NotFailingError, ReduceError
+from oracles.errors import MachineError, NotFailingError, ReduceError
 from oracles.failure import Failure
 from reducer.batch.profile import Profile
 from reducer.export.bundle import Bundle, bundle_of
@@ -39,7 +39,7 @@ class Update(NamedTuple):
 
 
 class Refusal(NamedTuple):
-    status: Literal["not-reproducing", "unreadable", "other-build", "lost", "stopped"]
+    status: Literal["not-reproducing", "unreadable", "other-build", "machine", "lost", "stopped"]
     reason: str
 
 
@@ -75,6 +75,9 @@ class Performer:
             if task.reduced:
                 return bundle_of(with_smaller_command(task.reduced, settings), settings, from_fuzzer=task.from_fuzzer)
             return _reduce(task, settings, report)
+        except (MachineError, OSError) as error:
+            self.close()
+            return Refusal("machine", str(error))
         except NotFailingError as error:
             return Refusal("not-reproducing", str(error))
         except ReduceError as error:

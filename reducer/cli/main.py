@@ -1,6 +1,5 @@
 """The `reduce` command: find the subcommand, run it, and turn errors into messages and exit statuses."""
 
-import gc
 import importlib
 import os
 import signal
@@ -14,6 +13,7 @@ import typer
 from oracles.errors import NotFailingError, ReduceError
 from reducer.cli.arguments import SUBCOMMANDS, split_arguments
 from reducer.cli.case import reduce_one
+from reducer.search.reduction import collect_garbage_less_often
 
 EXIT_ERROR, EXIT_NOT_FAILING = 1, 2
 
@@ -62,9 +62,7 @@ def invoke(words: Sequence[str]) -> int:
 
 
 def main() -> None:
-    # The model is many small objects with hardly a cycle among them, which frequent collections only slow down.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
+    collect_garbage_less_often()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -11,7 +11,7 @@ from reducer.export.pipeline import Step, plainer, print_pipeline, read_pipeline
 from reducer.export.probe import Probe
 from reducer.search.bench import Bench
 from reducer.search.reduction import reduce_case
-from reducer.search.result import Result
+from reducer.search.result import Interrupted, Result
 from reducer.search.settings import Settings
 from reducer.search.source import assembled, disassembled
 
@@ -23,7 +23,11 @@ _TRIPLES = {"x86-64": "x86_64", "x86": "i386", "arm64": "aarch64", "systemz": "s
 
 def reduce_with_command(source: bytes, settings: Settings, *, name: str = "the input", **callbacks: Any) -> Result:
     """`reduce_case`, for the command too."""
-    return with_smaller_command(reduce_case(source, settings, name=name, **callbacks), settings, **callbacks)
+    result = reduce_case(source, settings, name=name, **callbacks)
+    try:
+        return with_smaller_command(result, settings, **callbacks)
+    except KeyboardInterrupt:
+        raise Interrupted(dataclasses.replace(result, ending="interrupted")) from None
 
 
 def with_smaller_command(result: Result, settings: Settings, **callbacks: Any) -> Result:

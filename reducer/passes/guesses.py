@@ -10,7 +10,8 @@ from reducer.ir.edit import Edit, function_edit, module_edit
 from reducer.ir.function import Function
 from reducer.ir.instruction import Instruction
 from reducer.ir.module import Module
-from reducer.ir.text import STRING, unquoted
+from reducer.ir.text import NAME, STRING, unquoted
+from reducer.ir.types import Type
 from reducer.passes.calls import as_call
 from reducer.passes.instructions import return_text
 from reducer.passes.metadata import strip_metadata
@@ -20,9 +21,11 @@ from reducer.passes.registry import Clues, Stage, function_pass, module_pass, wi
 COMBINED = {
     "focus": {"function-bodies", "global-initializers", "aliases", "debug-info", "metadata", "attributes", "unused"},
     "straighten": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
+    "isolate": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
     "suspects": {"cut-instructions"},
 }
-_FEW_NUMBERS = 30
+_FEW_NUMBERS = _FEW_INSTRUCTIONS = 30
+_PARTICULARS = re.compile(rf"%{NAME}|(?<= )(?:-?\d+|poison|zeroinitializer)(?=[,>)]|$)", re.A)
 # Machine opcodes that are not spelled like the IR that they come from.
 _SOURCES = {
     "setcc": ("icmp", "fcmp"),
@@ -86,6 +89,34 @@ def name_values(module: Module, clues: Clues) -> Iterator[Edit]:
     """Give numbered values names, which spares renumbering them in every later candidate."""
     if sum(len(function.numbered) for function in module.functions) > _FEW_NUMBERS:
         yield _name_values()
+
+
+@function_edit
+def _isolate(body: Body, share_operands: bool) -> None:
+    function = body.function
+    kinds: dict[str, Instruction] = {}
+    for line in function.instructions:
+        matters = line.result in function.users or not line.result or line.opcode == "call"
+        if matters and line.is_removable and not line.is_annotation and line.opcode not in ("phi", "alloca"):
+            kinds.setdefault(_PARTICULARS.sub("", line.text), line)
+    parameters: dict[tuple[Type, int], str] = {}
+    for line in kinds.values():
+        splices = []
+        for position, operand in enumerate(line.values):
+            if operand.is_local and operand.type.can_be_argument and operand.role != "callee":
+                place = operand.type, 0 if share_operands else position
+                parameters[place] = parameters.get(place) or body.add_parameter(operand.type)
+                splices.append(operand.becomes(parameters[place]))
+        body.splice(line, splices)
+    body.blocks = {function.blocks[0].label: [*kinds.values(), Instruction(return_text(function))]}
+    body.dead_values = "keep-alive"
+
+
+@function_pass(Stage.GUESS, 3, alone=True)
+def isolate(function: Function, module: Module) -> Iterator[Edit]:
+    """Keep one instruction of each kind, fed by arguments, since most bugs need just one."""
+    if len(function.instructions) > _FEW_INSTRUCTIONS and len(module.functions) == 1 and not function.has_funclets:
+        yield from (_isolate(False), _isolate(True))  # a rotate, for one, is a funnel shift of a value with itself
 
 
 @function_edit

@@ -6,7 +6,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from oracles.compiler import Command, Compiler
-from oracles.errors import ReduceError
+from oracles.errors import MachineError, ReduceError
 from oracles.outcome import Limits, Outcome
 from oracles.runners import Runner
 from oracles.runners.command import CommandRunner
@@ -35,7 +35,7 @@ class Bench:
         try:
             self.scratch = Scratch()
         except OSError as error:
-            raise ReduceError(f"cannot make a scratch folder: {error}") from None
+            raise MachineError(f"cannot make a scratch folder: {error}") from None
         self._resources.callback(self.scratch.close)
         return self
 
@@ -44,7 +44,7 @@ class Bench:
             self.loop.close()
             reap(wait=True)
         if isinstance(error, OSError):
-            raise ReduceError(f"cannot run tests in {self.scratch.root.parent}: {error.strerror or error}") from None
+            raise MachineError(f"cannot run tests in {self.scratch.root.parent}: {error.strerror or error}") from None
 
     def runner(self, compiler: Compiler) -> Runner:
         if compiler not in self._runners:

@@ -1,5 +1,6 @@
 """Reduce one case. The command line, batch, the service and the Python API all call `reduce_case`."""
 
+import gc
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -23,6 +24,12 @@ if TYPE_CHECKING:
 _PEEK_S = 0.06
 _PEEK_BYTES_PER_SECOND = 200_000
 _PROGRESS_S = 0.1
+
+
+def collect_garbage_less_often() -> None:
+    """For a process of our own. The model is many small objects with hardly a cycle among them."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 def reduce_case(
@@ -81,7 +88,9 @@ class _Reduction:
             self._bench.loop.run(search.judge.prove(b"")).interesting for _ in range(2)
         ):
             raise ReduceError("the test finds an empty module interesting, so it does not test for the bug")
-        result = self.ended("finished" if search.run(self._keep_going) else "time limit")
+        if not (finished := search.run(self._keep_going)):
+            search.cut_short()
+        result = self.ended("finished" if finished else "time limit")
         if not result.data.strip():
             result.notes.append("an empty module fails in the same way, so the cause is the command and not the input")
         return result

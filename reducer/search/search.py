@@ -88,6 +88,13 @@ class Search:
             if not self._speculation.has_news and not (self._check and self._check[1].done):
                 self._bench.loop.step()
 
+    def cut_short(self) -> None:
+        """Stop here, with a case that an ordinary run confirms. A hang's is proven already."""
+        self.cancel()
+        judge = self.judge
+        if not judge.is_hang and not self._bench.loop.run(judge.insist(self.data, judge.prove)).interesting:
+            self._recover(self._best)
+
     def cancel(self) -> None:
         self._speculation.cancel()
         if self._check:

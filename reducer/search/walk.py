@@ -14,9 +14,10 @@ from reducer.passes.registry import Clues, Pass, Stage
 from reducer.search.state import Case, PassError, State, Trial, Walk
 
 # A walk gives up after as many fruitless tests as the search needed to get to it, so that it stays in proportion,
-# within these bounds for each instruction beyond the two that nearly any case needs.
-_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH = 32, 100
+# but not before this many for each instruction beyond the two that nearly any case needs.
+_PATIENCE_EACH = 32
 _MAX_PATIENCE = 1500
+_RENEWAL = 0.5  # of that is restored when an instruction goes, and half as much when only tokens do
 _HANG_SHARE = 0.4  # of that, since each step that keeps a hang costs its whole budget
 _MAX_INSTRUCTIONS = 200  # among more, a random step is too unlikely to be the right one
 _MAX_DRAWS = 12_000
@@ -74,17 +75,18 @@ class Walker:
         state, candidate = trial.state, trial.candidate
         if not accepted:
             return state._replace(walk=Walk(walk.at, walk.patience - 1, walk.refused | {crc32(candidate.data)}))
-        count = candidate.module.instruction_count
-        patience = self._patience(state, count) if count < state.best.module.instruction_count else walk.patience - 1
+        patience = walk.patience - 1
         if is_simpler(candidate.module, state.best.module):
-            if token_count(candidate.module) < token_count(state.best.module):
-                patience = max(patience, self._patience(state, count) / 4)
+            count = candidate.module.instruction_count
+            shorter = token_count(candidate.module) < token_count(state.best.module)
+            share = _RENEWAL if count < state.best.module.instruction_count else _RENEWAL / 2 * shorter
+            patience = max(patience, self._patience(state, count) * share) if count > 2 else 0
             state = state._replace(best=candidate, changed=True)
         return state._replace(walk=Walk(candidate, patience, walk.refused))
 
     def _patience(self, state: State, instructions: int) -> float:
-        least, most = (each * (instructions - 2) for each in (_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH))
-        tests = min(max(state.descent_tests, least), most, _MAX_PATIENCE)
+        spare = instructions - 2
+        tests = min(max(state.descent_tests, _PATIENCE_EACH * spare), _MAX_PATIENCE) if spare > 0 else 0
         return tests * (_HANG_SHARE if self._clues.is_hang else 1)
 
 

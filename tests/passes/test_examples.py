@@ -48,6 +48,14 @@ EXAMPLES = {
         "declare void @a() " + f("", "call void @a()"),
     ),
     "named-metadata": (f("", "", rest="!n = !{!0} !0 = !{}"), f("", "")),
+    "isolate": (
+        f(
+            "i8 %a",
+            "e: " + " ".join(f"%v{n + 1} = add i8 %v{n}, {n}" for n in range(40)).replace("%v0", "%a") + " ret i8 %v40",
+            "i8",
+        ),
+        f("i8 %a, i8 %cut, i8* %sink", "e: %v1 = add i8 %cut, 0 store volatile i8 %v1, i8* %sink ret i8 0", "i8"),
+    ),
     "straighten": (f("i1 %c, " + P, FORK), f("i1 %c, " + P, "e: store i8 1, ptr %p")),
     "suspects": (
         f("i8 %a", "%b = add i8 %a, 1 %c = icmp eq i8 %b, 0 %d = xor i1 %c, true ret i1 %d", "i1"),

@@ -21,7 +21,7 @@ def reduced(source, **options):
 def test_remapid():
     result = reduced(real("remapid"), oracle="remapid")
     assert result.failure.site == ("llvm::DAGTypeLegalizer::RemapId",)
-    assert result.after.instructions == 8
+    assert result.after.instructions == 7
 
 
 def test_freeze():
@@ -113,3 +113,10 @@ def test_bitcode_is_read_whatever_it_is_called(tmp_path):
     reduce(SMALL, output="case.bc", skip_passes=["all"])
     assert (tmp_path / "case.bc").read_bytes().startswith(b"BC")
     assert reduced((tmp_path / "case.bc").rename("crash.ll")).text == SMALL_REDUCED
+
+
+def test_a_missing_assembly_parser_is_not_taken_for_a_bug():
+    with pytest.raises(NotFailingError, match="cannot parse inline assembly"):
+        reduce(
+            'define void @f() {\n  call void asm sideeffect "nop", ""()\n  ret void\n}\n', compiler=Embedded("s390x")
+        )
