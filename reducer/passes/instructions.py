@@ -154,7 +154,8 @@ def return_values(function: Function, module: Module) -> Iterator[Edit]:
     for branch in [line for line in backwards if line.opcode in ("br", "switch") and line.values][:2]:
         if branch.values[0].value in function.definitions:
             yield _return_instead(branch, branch.values[0].type, branch.values[0].value, None)
-    returned = next((line for line in backwards if line.opcode == "ret"), None)
+    alone = [lines[0] for _, lines in function.blocks[::-1] if len(lines) == 1]
+    returned = next((line for line in (*alone, *backwards) if line.opcode == "ret"), None)
     if not returned:
         return
     sinks = [

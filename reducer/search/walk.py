@@ -14,8 +14,8 @@ from reducer.passes.registry import Clues, Pass, Stage
 from reducer.search.state import Case, PassError, State, Trial, Walk
 
 # A walk gives up after as many fruitless tests as the search needed to get to it, so that it stays in proportion,
-# but not before this many for each instruction beyond the two that nearly any case needs.
-_PATIENCE_EACH = 32
+# within these bounds for each instruction beyond the two that nearly any case needs.
+_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH = 32, 100
 _MAX_PATIENCE = 1500
 _RENEWAL = 0.5  # of that is restored when an instruction goes, and half as much when only tokens do
 _HANG_SHARE = 0.4  # of that, since each step that keeps a hang costs its whole budget
@@ -85,8 +85,8 @@ class Walker:
         return state._replace(walk=Walk(candidate, patience, walk.refused))
 
     def _patience(self, state: State, instructions: int) -> float:
-        spare = instructions - 2
-        tests = min(max(state.descent_tests, _PATIENCE_EACH * spare), _MAX_PATIENCE) if spare > 0 else 0
+        least, most = (each * (instructions - 2) for each in (_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH))
+        tests = min(max(state.descent_tests, least), most, _MAX_PATIENCE)
         return tests * (_HANG_SHARE if self._clues.is_hang else 1)
 
 
