@@ -8,6 +8,7 @@ from reducer.ir.body import Body
 from reducer.ir.function import Function
 from reducer.ir.header import Header, Parameter
 from reducer.ir.instruction import PADS, TERMINATORS, USE_LIST_ORDER, Instruction
+from reducer.ir.reader import Operand
 from reducer.ir.statements import Block
 from reducer.ir.text import Splice, spliced
 from reducer.ir.types import Type, zero
@@ -154,7 +155,9 @@ def _mend_dominance(body: Body) -> None:
     home = {line.result: label for label, instructions in body.blocks.items() for line in instructions if line.result}
     stand_ins: dict[str, str] = {}
 
-    def stand_in(name: str, of: Type) -> str:
+    def stand_in(operand: Operand, user: Instruction) -> str:
+        name, called = operand.value, user.called_type if operand.role == "callee" else None
+        of = body.draft.module.pointer_to(called) if called else operand.type
         if name not in stand_ins:
             stand_ins[name] = body.add_parameter(of) if of.can_be_argument else name
         return stand_ins[name]
@@ -175,7 +178,7 @@ def _mend_dominance(body: Body) -> None:
                 }
                 stray = [operand for operand in line.operands if operand.value in names] if names else []
             if stray and line.opcode != USE_LIST_ORDER:
-                splices = [operand.becomes(stand_in(operand.value, operand.type)) for operand in stray]
+                splices = [operand.becomes(stand_in(operand, line)) for operand in stray]
                 instructions[position] = Instruction(spliced(line.text, splices))
             passed.add(line.result)
 

@@ -47,6 +47,7 @@ def _pack(body: Body, names: tuple[str, ...], packed: Type) -> None:
     body.parameters = [Parameter(packed, p.name) if p.name == names[0] else p for p in body.parameters]
     for name in names[1:]:
         body.drop_parameter(name)
+    body.replace(names[0], "poison")  # which takes its debug records away
 
 
 @function_pass(Stage.POLISH, 0.1, alone=True)

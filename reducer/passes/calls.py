@@ -50,10 +50,12 @@ def exception_pads(function: Function, module: Module) -> Iterator[Edit]:
 def call_arguments(function: Function, module: Module) -> Iterator[Edit]:
     """Remove an argument, or an unused result, from a call that no declaration binds: indirect, or to `...`."""
     for line in function.instructions:
-        if line.opcode in ("call", "invoke") and line.values and (called := line.called_type):
+        if line.opcode in ("call", "invoke") and line.values and line.values[0].role == "callee":
             written, arguments = line.shape.bare_types[0], line.shape.arguments
             indirect = line.values[0].is_local and module.pointers == "opaque"
-            bound = 0 if indirect and written.type.kind != "function" else len(called.members) - 1
+            bound = (
+                len(written.type.members) - 1 if written.type.kind == "function" else 0 if indirect else len(arguments)
+            )
             for dropped in arguments[bound:]:
                 kept = ", ".join(argument.text for argument in arguments if argument is not dropped)
                 yield splice(line, line.shape.argument_list._replace(text=kept))

@@ -63,9 +63,8 @@ def module_pass(
     def register(lister: ModuleLister) -> ModuleLister:
         summary = " ".join((lister.__doc__ or "").partition("\n\n")[0].split())
         name = lister.__name__.replace("_", "-")
-        REGISTERED.append(
-            Pass(name, summary, stage, promise, alone, neutral or stage == Stage.FINISH, tuple(covers.split()), lister)
-        )
+        facts = alone or stage == Stage.ESCAPE, neutral or stage == Stage.FINISH, tuple(covers.split())
+        REGISTERED.append(Pass(name, summary, stage, promise, *facts, lister))
         return lister
 
     return register

@@ -1,0 +1,126 @@
+"""`python -m benchmarks.many`: batch on 2,000 inputs, and the service under load with a kill -9 in the middle."""
+
+import http.client
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import median, quantiles
+from typing import Any
+
+from benchmarks.generate import random_module
+from benchmarks.run import INPUTS, REDUCE, measure
+
+SUBMISSIONS, CLIENTS, BATCH_INPUTS = 500, 20, 2000
+LIMIT_S = 600
+# A target, and the one instruction that it cannot compile.
+_BUGS = (
+    ("aarch64", "fp128", "fp128", "call fp128 @llvm.maximum.f128(fp128 %bug.in, fp128 %bug.in)"),
+    ("s390x", "float", "bfloat", "fptrunc float %bug.in to bfloat"),
+    ("wasm32", "i64", "x86_fp80", "uitofp i64 %bug.in to x86_fp80"),
+)
+
+
+def finding(number: int) -> bytes:
+    triple, source, result, instruction = _BUGS[number % len(_BUGS)]
+    planted = f"  %bug.in = load {source}, ptr %in\n  %bug = {instruction}\n  store volatile {result} %bug, ptr %out"
+    return f'target triple = "{triple}"\n{random_module(number, 40, planted=planted)}'.encode()
+
+
+def batch(folder: Path) -> None:
+    (folder / "in").mkdir()
+    for number in range(BATCH_INPUTS):
+        (folder / "in" / str(number)).write_bytes(finding(number))
+    first, again = (measure([REDUCE, "batch", "in", "-o", "out", "--json", "out.json"], folder).seconds for _ in "12")
+    counts = [bucket["count"] for bucket in json.loads((folder / "out.json").read_text())["buckets"]]
+    print(f"Batch of {BATCH_INPUTS}: {first:.1f} s, buckets of {counts}; run again: {again:.1f} s", flush=True)
+
+
+class Server:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        self._deadline = time.monotonic() + LIMIT_S
+        self.start()
+
+    def start(self) -> None:
+        argv = [REDUCE, "serve", "--data", "data", "--port", "0"]
+        self._process = subprocess.Popen(argv, cwd=self._folder, stdout=subprocess.PIPE, text=True)
+        assert self._process.stdout
+        self._base, _, self._token = self._process.stdout.readline().split()[1].partition("/?token=")
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def call(self, path: str, body: bytes | None = None) -> Any:
+        """As a client would, it tries again while the server is down."""
+        while time.monotonic() < self._deadline:
+            request = urllib.request.Request(self._base + path, body, {"Authorization": f"Bearer {self._token}"})
+            try:
+                with self._opener.open(request, timeout=30) as response:
+                    return json.load(response)
+            except urllib.error.HTTPError:
+                raise
+            except (OSError, http.client.HTTPException):
+                time.sleep(0.2)
+        raise TimeoutError("the run took too long")
+
+    def finished(self, job: int, latencies: list[float], pause: float) -> Any:
+        while True:
+            started = time.monotonic()
+            seen = self.call(f"/api/jobs/{job}")
+            latencies.append(time.monotonic() - started)
+            if seen["status"] not in ("queued", "running"):
+                return seen
+            time.sleep(pause)
+
+
+def service(folder: Path) -> None:
+    server = Server(folder)
+    try:
+        _single_jobs(server, folder)
+        _load(server)
+    finally:
+        server.kill()
+
+
+def _single_jobs(server: Server, folder: Path) -> None:
+    time.sleep(1)
+    for name in ("cannot-select", "remapid"):
+        started = time.monotonic()
+        server.finished(server.call("/api/jobs", (INPUTS / f"{name}.ll").read_bytes())["id"], [], 0.05)
+        served = time.monotonic() - started
+        direct = measure([REDUCE, str(INPUTS / f"{name}.ll"), "-o", "out.ll"], folder).seconds
+        print(f"{name} through the service: {served / direct:.2f}x its time on the command line", flush=True)
+
+
+def _load(server: Server) -> None:
+    started = time.monotonic()
+    latencies: list[float] = []
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        accepted = [clients.submit(server.call, "/api/jobs", finding(number)) for number in range(SUBMISSIONS)]
+        accepted[SUBMISSIONS // 2].result()
+        server.kill()
+        server.start()
+        numbers = [submission.result()["id"] for submission in accepted]
+        jobs = list(clients.map(lambda number: server.finished(number, latencies, 1), numbers))
+    fates = Counter((number % len(_BUGS), job["status"], job["bucket"]) for number, job in enumerate(jobs))
+    print(f"{SUBMISSIONS} jobs from {CLIENTS} clients in {time.monotonic() - started:.0f} s: {dict(fates)}")
+    print(
+        f"Status requests: median {median(latencies) * 1e3:.0f} ms, 99% in {quantiles(latencies, n=100)[98] * 1e3:.0f} ms"
+    )
+    if not len(fates) == len({bucket for *_, bucket in fates}) == len(_BUGS) or any(f[1] != "done" for f in fates):
+        sys.exit("a job is unfinished or in the wrong bucket")
+
+
+if __name__ == "__main__":
+    for section in (batch, service):
+        with tempfile.TemporaryDirectory() as name:
+            section(Path(name))
