@@ -113,9 +113,8 @@ def _load(server: Server) -> None:
         jobs = list(clients.map(lambda number: server.finished(number, latencies, 1), numbers))
     fates = Counter((number % len(_BUGS), job["status"], job["bucket"]) for number, job in enumerate(jobs))
     print(f"{SUBMISSIONS} jobs from {CLIENTS} clients in {time.monotonic() - started:.0f} s: {dict(fates)}")
-    print(
-        f"Status requests: median {median(latencies) * 1e3:.0f} ms, 99% in {quantiles(latencies, n=100)[98] * 1e3:.0f} ms"
-    )
+    typical, slow = median(latencies), quantiles(latencies, n=100)[98]
+    print(f"Status requests: median {typical * 1e3:.0f} ms, 99% within {slow * 1e3:.0f} ms")
     if not len(fates) == len({bucket for *_, bucket in fates}) == len(_BUGS) or any(f[1] != "done" for f in fates):
         sys.exit("a job is unfinished or in the wrong bucket")
 

@@ -14,7 +14,7 @@ from oracles.runners.usage import Meter, children, family
 
 _KEPT_BYTES = 256 * 1024  # of the start of the output, and as much of its end
 _DISK_LIMIT = 4 << 30
-_TICK_S = 0.05
+_TICK_S = 0.2  # between looks at what it uses
 # LLVM writes a stack trace a few bytes at a time. Waking for each write would double the cost of a short run.
 _UNREAD_S = 0.02
 _REPORT_S = 30.0  # for a crash that is printing its stack when the time limit comes

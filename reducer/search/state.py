@@ -51,6 +51,7 @@ class Walk(NamedTuple):
     """Tests left, unless an instruction goes."""
     refused: frozenset[int] = frozenset()
     """Checksums of the candidates that were not interesting, to which it need not come back."""
+    sideways_odds: float = 0.2
 
 
 class State(NamedTuple):

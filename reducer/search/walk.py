@@ -25,7 +25,7 @@ _UNTESTED_COST = 0.1  # so that a walk with nowhere to go ends too
 _STAGE_SHARES = {Stage.ESCAPE: 0.6, Stage.POLISH: 0.15, Stage.STRUCTURE: 0.25}
 _PAIR_SHARE = 0.4
 _TOKEN_SLACK = 32
-_ODDS = 0.15
+_REMOVAL_ODDS = 0.02
 
 
 class Walker:
@@ -47,11 +47,12 @@ class Walker:
         state = state._replace(draws=state.draws + 1)
         stage = chance.choices(list(_STAGE_SHARES), list(_STAGE_SHARES.values()))[0]
         index, case = self._step(state, walk.at, stage, chance)
-        if stage != Stage.STRUCTURE and chance.random() < _PAIR_SHARE:
+        if is_pair := stage != Stage.STRUCTURE and chance.random() < _PAIR_SHARE:
             _, case = self._step(state, case, Stage.STRUCTURE, chance, _untouched(walk.at, case))
         in_bounds = _is_in_bounds(case, walk.at, state.best)
         if index is not None and in_bounds and crc32(case.data) not in walk.refused:
-            return Trial(state, index, (), case, _ODDS)
+            is_sideways = stage != Stage.STRUCTURE and not is_pair
+            return Trial(state, index, (), case, walk.sideways_odds if is_sideways else _REMOVAL_ODDS)
         return state._replace(walk=walk._replace(patience=walk.patience - _UNTESTED_COST))
 
     def _step(
@@ -73,8 +74,11 @@ class Walker:
 
     def after(self, trial: Trial, walk: Walk, accepted: bool) -> State:
         state, candidate = trial.state, trial.candidate
+        if trial.odds == walk.sideways_odds:
+            walk = walk._replace(sideways_odds=0.95 * walk.sideways_odds + 0.05 * accepted)
         if not accepted:
-            return state._replace(walk=Walk(walk.at, walk.patience - 1, walk.refused | {crc32(candidate.data)}))
+            refused = walk.refused | {crc32(candidate.data)}
+            return state._replace(walk=walk._replace(patience=walk.patience - 1, refused=refused))
         patience = walk.patience - 1
         if is_simpler(candidate.module, state.best.module):
             count = candidate.module.instruction_count
@@ -82,7 +86,7 @@ class Walker:
             share = _RENEWAL if count < state.best.module.instruction_count else _RENEWAL / 2 * shorter
             patience = max(patience, self._patience(state, count) * share) if count > 2 else 0
             state = state._replace(best=candidate, changed=True)
-        return state._replace(walk=Walk(candidate, patience, walk.refused))
+        return state._replace(walk=walk._replace(at=candidate, patience=patience))
 
     def _patience(self, state: State, instructions: int) -> float:
         least, most = (each * (instructions - 2) for each in (_LEAST_PATIENCE_EACH, _MOST_PATIENCE_EACH))
