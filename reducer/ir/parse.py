@@ -112,11 +112,12 @@ def _find_body(text: str, start: int) -> tuple[int, int]:
 def _read_nodes(runs: list[str]) -> dict[str, Item]:
     nodes = {}
     for run in runs:
-        for line in run.split("\n")[:-1]:
-            name = line.partition("=")[0].rstrip()
-            end = _end(_ITEM_REST, line, line.index("=") + 1) if line.count(" = ") > 1 else len(line)
-            nodes[name] = Item("node", name, line[:end].rstrip())
-            nodes |= parse_module(line[end:]).nodes if end < len(line) else {}
+        for line in re.split(r"\n(?=!\d+ = )", run[:-1]):
+            while line:  # it may hold several nodes
+                name = line.partition("=")[0].rstrip()
+                end = _end(_ITEM_REST, line, len(name) + 2) if line.count(" = ") > 1 else len(line)
+                end = end if end < len(line) and re.match(r"!\d+ ?=", line[end : end + 24]) else len(line)
+                nodes[name], line = Item("node", name, line[:end].rstrip()), line[end:]
     return nodes
 
 

@@ -72,6 +72,10 @@ def test_unknown_syntax_is_carried_through():
     assert [line.opcode for line in parse_module(text).functions[0].instructions] == ["frobnicate", "twiddle", "ret"]
 
 
+def test_a_metadata_string_may_hold_a_line_break_and_equals_signs():
+    assert list(parse_module('!0 = !{!"a\nb = c = d"} !1 = !{}\n!2 = !{}').nodes) == ["!0", "!1", "!2"]
+
+
 def test_a_type_that_is_new_to_us():
     [function] = parse_module("define b8 @f(b8 noundef %a) {\n  ret b8 %a\n}").functions
     assert function.header.type.text == "b8 (b8)"
