@@ -40,7 +40,12 @@ def exception_pads(function: Function, module: Module) -> Iterator[Edit]:
             yield rewrite(line, (f"{text[: operands[0].end]} []",))
         elif line.opcode in ("catchswitch", "cleanupret") and operands:
             head, unwinds, _ = text.rpartition(" unwind label ")
-            yield from [rewrite(line, (f"{head} unwind to caller",))] if unwinds else ()
+            # All ways out of a funclet must unwind to the same place.
+            if (
+                unwinds
+                and sum('"funclet"' in u.text or u.opcode != "invoke" for u in function.users[line.labels[-1]]) == 1
+            ):
+                yield rewrite(line, (f"{head} unwind to caller",))
             handlers = line.labels[: len(line.labels) - bool(unwinds)]
             for handler in handlers if handlers[1:] else ():
                 yield rewrite(line, (f"{text[: operands[0].end]} [label {handler}{text[text.rindex(']') :]}",))

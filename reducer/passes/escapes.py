@@ -115,7 +115,7 @@ def move_instructions(function: Function, module: Module) -> Iterator[Edit]:
     """Sink an instruction to its first user, or move it past a neighbour, across the end of a block if need be."""
     places = [line for line in function.instructions if line.opcode not in ("phi", *PADS, "uselistorder")]
     for position, line in enumerate(places):
-        if line.is_removable:
+        if line.is_removable and '"funclet"' not in line.text:
             users = function.users.get(line.result, [])
             targets = [user for user in users[:1] if user.opcode not in ("phi", *PADS)]
             if position and places[position - 1].result not in line.uses:
