@@ -36,8 +36,9 @@ define fp128 @f(fp128 %a0) {
 declare fp128 @llvm.maximum.f128(fp128, fp128)
 """
 HEALTHY = "define i32 @f(i32 %a) {\n  %b = add i32 %a, 1\n  ret i32 %b\n}\n"
-# Three more bugs of the embedded compiler.
+# Fails on llc 22 only.
 SPLIT = 'target triple = "i386"\ndefine <4 x half> @f(<4 x half> %a, i8 %n) {\n  %m = mul i8 %n, 3\n  ret <4 x half> %a\n}\n'
+# Two more bugs of the embedded compiler.
 BFLOAT = """target triple = "s390x"
 define bfloat @f(float %a, i8 %n) {
   %m = mul i8 %n, 3

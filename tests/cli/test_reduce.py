@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cases import HEALTHY, SMALL, SMALL_REDUCED, SPLIT
+from tests.cases import BFLOAT, HEALTHY, SMALL, SMALL_REDUCED
 from tests.tools import REDUCE, need, reduce, run, script
 
 
@@ -116,7 +116,7 @@ def test_the_input_is_never_an_output(small, alias, flag):
 
 def test_inputs_with_one_name_keep_their_own_results(small):
     Path("other").mkdir()
-    Path("other/small.ll").write_text(SPLIT)
+    Path("other/small.ll").write_text(BFLOAT)
     for path in ("small.ll", "other/small.ll", "small.ll"):
         assert reduce(path).returncode == 0
     assert sorted(path.name for path in Path("outputs").glob("*.ll")) == ["small-2.reduced.ll", "small.reduced.ll"]
