@@ -11,3 +11,7 @@ class NotFailingError(ReduceError):
 
 class MachineError(ReduceError):
     """Trouble with this machine, such as a full disk or a missing compiler. It says nothing about the input."""
+
+
+class RebuiltError(ReduceError):
+    """The compiler changed on disk while its verdicts were being relied on."""

@@ -39,17 +39,17 @@ class CommandRunner:
         self._symbolizing = {key: value for key, value in scratch.environment.items() if key not in unwanted}
         self._environment = self._symbolizing | {_MARKUP: "1", "LLVM_SYMBOLIZER_PATH": str(symbolizer)}
         self._snapshot: Snapshot | None = None
-        self._retired: list[Snapshot] = []
+        self._snapshot_works = True
 
     async def run(self, data: bytes, limits: Limits) -> Outcome:
         name = CANDIDATE + suffix_for(data)
         with self._folder() as folder:
             _overwrite(folder / name, data)
             ordinary = limits.fresh or limits.symbolize or is_bitcode(data)
-            if self._snapshot and not ordinary:
+            if self._snapshot and self._snapshot_works and not ordinary:
                 if outcome := await self._snapshot.run(folder, limits):
                     return outcome
-                self._retire_snapshot()
+                self._snapshot_works = False
             environment = self._symbolizing if limits.symbolize else self._environment
             return await run_program(with_input(self._argv, name), environment, limits, folder)
 
@@ -62,16 +62,9 @@ class CommandRunner:
         self._snapshot = await Snapshot.take(argv, self._environment, self._new_folder(), name)
         return self._snapshot is not None
 
-    def _retire_snapshot(self) -> None:
-        if self._snapshot:
-            self._snapshot.retire()
-            self._retired.append(self._snapshot)
-            self._snapshot = None
-
     def close(self) -> None:
-        self._retire_snapshot()
-        while self._retired:
-            self._retired.pop().close()
+        if self._snapshot:
+            self._snapshot.close()
 
     @contextmanager
     def _folder(self) -> Iterator[Path]:

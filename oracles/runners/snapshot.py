@@ -1,6 +1,7 @@
 """Fork each run from a compiler that was stopped as it opened its input, and so skip its start-up."""
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,7 +12,7 @@ from oracles.outcome import Limits, Outcome
 from oracles.runners.loop import pause
 from oracles.runners.ptrace import Syscall, Tracee
 from oracles.runners.scratch import output_pipe
-from oracles.runners.supervise import kill_family, supervise_process
+from oracles.runners.supervise import supervise_process
 from oracles.runners.usage import Meter, children
 
 _OPEN, _DUP2, _CHDIR, _OPENAT = 2, 33, 80, 257
@@ -22,7 +23,7 @@ class _Nursery:
     """A copy of the snapshot that is set up for one folder, and always has the fork for its next run under way."""
 
     def __init__(self, tracee: Tracee, opening: Syscall, output: int) -> None:
-        self.tracee = tracee
+        self._tracee = tracee
         self.output = output
         self._opening = opening
         tracee.begin_fork(opening)
@@ -31,14 +32,10 @@ class _Nursery:
         with suppress(BlockingIOError):
             while os.read(self.output, 65536):  # from a run that was cancelled
                 pass
-        copy = self.tracee.end_fork()
-        try:
-            self.tracee.leave_fork()
-            self.tracee.begin_fork(self._opening)
-            copy.resume(self._opening)
-        except BaseException:
-            _end([copy.pid])
-            raise
+        copy = self._tracee.end_fork()
+        self._tracee.leave_fork()
+        self._tracee.begin_fork(self._opening)
+        copy.resume(self._opening)
         return copy.pid
 
 
@@ -48,7 +45,8 @@ class Snapshot:
         self._opening = opening
         self._memory = memory
         self._nurseries: dict[Path, _Nursery] = {}
-        self._pipes = ExitStack()
+        self._descriptors = ExitStack()
+        self._descriptors.callback(os.close, memory)
 
     @classmethod
     async def take(
@@ -70,7 +68,7 @@ class Snapshot:
                 stderr=subprocess.DEVNULL,
                 start_new_session=True,
             )
-            process.returncode = 0  # _end() reaps it
+            process.returncode = 0  # _end_group() reaps it
             if await _blocks_in_open(process.pid) and _is_alone(process.pid, argv[0]):
                 tracee = Tracee.seize(process.pid)
                 opening = tracee.current_call()
@@ -80,7 +78,7 @@ class Snapshot:
             pass
         finally:
             if process and not snapshot:
-                _end([process.pid])
+                _end_group(process.pid)
         return snapshot
 
     async def run(self, folder: Path, limits: Limits) -> Outcome | None:
@@ -94,50 +92,29 @@ class Snapshot:
 
     def _new_nursery(self, folder: Path) -> _Nursery:
         at = self._opening
-        output, stderr = self._pipes.enter_context(output_pipe())
+        output, stderr = self._descriptors.enter_context(output_pipe())
         pipe = f"/proc/{os.getpid()}/fd/{stderr}\0".encode()
         os.pwrite(self._memory, pipe + os.fsencode(folder) + b"\0", at.free_stack)
         self._tracee.begin_fork(at)
         copy = self._tracee.end_fork()
-        try:
-            self._tracee.leave_fork()
-            copy.inject(at, _CHDIR, at.free_stack + len(pipe))
-            copy.inject(at, _DUP2, copy.inject(at, _OPEN, at.free_stack, os.O_WRONLY), 2)
-            self._nurseries[folder] = _Nursery(copy, at, output)
-        except BaseException:
-            _end([copy.pid])
-            raise
+        self._tracee.leave_fork()
+        copy.inject(at, _CHDIR, at.free_stack + len(pipe))
+        copy.inject(at, _DUP2, copy.inject(at, _OPEN, at.free_stack, os.O_WRONLY), 2)
+        self._nurseries[folder] = _Nursery(copy, at, output)
         return self._nurseries[folder]
 
-    def retire(self) -> None:
-        """End its processes. Runs that have started go on."""
-        pids = [self._tracee.pid] if self._memory >= 0 else []
-        while self._nurseries:
-            tracee = self._nurseries.popitem()[1].tracee
-            pids.append(tracee.pid)
-            with suppress(OSError):
-                pids.append(tracee.end_fork().pid)
-        _end(pids)
-        if self._memory >= 0:
-            os.close(self._memory)
-            self._memory = -1
-
     def close(self) -> None:
-        self.retire()
-        self._pipes.close()
+        _end_group(self._tracee.pid)
+        self._descriptors.close()
 
 
-def _end(pids: list[int]) -> None:
-    killed = []
-    for pid in pids:
-        with suppress(OSError):
-            os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # raises if the id is no longer ours
-            kill_family(pid)
-            killed.append(pid)
-    for pid in killed:
-        with suppress(OSError):
-            while os.WIFSTOPPED(os.waitpid(pid, 0)[1]):
-                pass
+def _end_group(leader: int) -> None:
+    """All copies are our children and stay in one group, so this works wherever a signal cut a fork short."""
+    with suppress(ChildProcessError, ProcessLookupError):
+        os.waitid(os.P_PGID, leader, os.WEXITED | os.WNOHANG | os.WNOWAIT)  # raises if the id is no longer ours
+        os.killpg(leader, signal.SIGKILL)
+        while True:
+            os.waitpid(-leader, 0)
 
 
 async def _blocks_in_open(pid: int) -> bool:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 import multiprocess
 
 from oracles.outcome import Limits, Outcome
+from oracles.runners.interrupts import SIGNALS
 from oracles.runners.scratch import output_pipe
 from oracles.runners.supervise import Child, Exit, kill_family, supervise
 from oracles.runners.usage import cpu_seconds
@@ -54,7 +55,7 @@ class _Worker:
             os.setsid()
             die_with_parent(parent)
             signal.set_wakeup_fd(-1)
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGABRT, signal.SIGSEGV):
+            for number in (*SIGNALS, signal.SIGABRT, signal.SIGSEGV):
                 signal.signal(number, signal.SIG_DFL)
             self._connection.close()
             os.dup2(stderr, 1)

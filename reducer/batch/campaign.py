@@ -18,6 +18,7 @@ from reducer.batch.profile import Profile
 from reducer.batch.scheduler import Scheduler
 from reducer.batch.store import Store, digest_of
 from reducer.search.bench import check_settings
+from reducer.search.files import Stamp, stamp
 from reducer.search.settings import Settings
 from reducer.search.source import read_input
 
@@ -62,7 +63,7 @@ class _Campaign:
         self._profile = profile
         self._scope = store.profile_id(profile)
         self._profiles: dict[Compiler, int] = {}
-        self._stamps: dict[Path, tuple[int, int]] = {}
+        self._stamps: dict[Path, Stamp] = {}
         self._planned_at = -1
 
     def write(self) -> Summary:
@@ -98,14 +99,9 @@ class _Campaign:
         request, count = self._request, 0
         with self._store.transaction():
             for found in discover(request.paths, [request.folder, *filter(None, [request.json_file])]):
-                try:
-                    status = found.path.stat()
-                    stamp = status.st_mtime_ns, status.st_size
-                except OSError:
-                    stamp = 0, 0
-                if self._stamps.get(found.path) != stamp:
-                    self._stamps[found.path] = stamp
-                    self._add(found, stamp[1])
+                if (now := stamp(str(found.path))) != self._stamps.get(found.path):
+                    self._stamps[found.path] = now
+                    self._add(found, now.size)
                     count += 1
         return count > 0
 

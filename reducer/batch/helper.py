@@ -1,7 +1,6 @@
 """A process of its own for tasks. Reducing forks workers, which is unsafe in a server's or Dask's threads."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from oracles.runners.interrupts import stop_on_signals
 from oracles.runners.worker import die_with_parent
 from reducer.batch.tasks import Answer, Performer, Refusal, Report, Task, Update
 from reducer.search.reduction import collect_garbage_less_often
@@ -70,7 +70,6 @@ class Helper:
 def _serve(connection: Connection, parent: int) -> None:
     die_with_parent(parent)
     collect_garbage_less_often()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
     def report(update: Update) -> int:
         connection.send(update)
@@ -78,6 +77,7 @@ def _serve(connection: Connection, parent: int) -> None:
 
     performer = Performer()
     try:
+        stop_on_signals()
         while True:
             task = connection.recv()
             try:
@@ -86,7 +86,7 @@ def _serve(connection: Connection, parent: int) -> None:
                 performer.close()
                 answer = Refusal("lost", f"a fault in llreduce: {traceback.format_exc(limit=-1)}")
             connection.send(answer)
-    except (EOFError, ConnectionError):
+    except (EOFError, ConnectionError, KeyboardInterrupt):
         pass
     finally:
         performer.close()

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 from oracles.compiler import Command, Compiler, Embedded, Script
 from oracles.named import Form, Oracle, load_oracle
+from reducer.search.files import Stamp, stamp
 from reducer.search.settings import Settings
 
 _KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Embedded, Command, Script)}
 _PLAIN_FIELDS = ("match", "timeout", "ok_on", "passes", "skip_passes", "time_limit", "memory_limit", "untrusted")
-_Stamp = tuple[str, int, int]
 
 
 class Profile(NamedTuple):
@@ -84,8 +84,8 @@ def build_digest(compiler: Compiler) -> str:
     words = compiler.command_line("")
     named = [word.rpartition("=")[2] for before, word in pairwise(words) if "-o" not in (before, word[:2])]
     files = [program, *filter(os.path.isfile, named)]
-    files += [used for path in files for used in _used_by(_stamp(path))]
-    return hashlib.sha256("".join(_file_digest(_stamp(path)) for path in files).encode()).hexdigest()
+    files += [used for path in files for used in _used_by(stamp(path))]
+    return hashlib.sha256("".join(_file_digest(stamp(path)) for path in files).encode()).hexdigest()
 
 
 @lru_cache(maxsize=1)
@@ -93,24 +93,16 @@ def _llvmlite_version() -> str:
     return metadata.version("llvmlite")
 
 
-def _stamp(path: str) -> _Stamp:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return path, 0, 0
-    return path, status.st_mtime_ns, status.st_size
-
-
 @lru_cache(maxsize=256)
-def _used_by(stamp: _Stamp) -> list[str]:
+def _used_by(file: Stamp) -> list[str]:
     """The LLVM libraries of a program, or the LLVM tools that a script names, with their libraries."""
-    with suppress(OSError, subprocess.SubprocessError), open(stamp[0], "rb") as file:
-        head = file.read(65536)
+    with suppress(OSError, subprocess.SubprocessError), open(file.path, "rb") as opened:
+        head = opened.read(65536)
         if head.startswith(b"#!"):
             words = re.findall(rb"[-\w./+]*\b(?:llc|opt|clang)\b[-\w.+]*", head)
-            tools = sorted({path for word in words if (path := shutil.which(os.fsdecode(word)))} - {stamp[0]})
+            tools = sorted({path for word in words if (path := shutil.which(os.fsdecode(word)))} - {file.path})
             return tools + [library for tool in tools for library in _libraries(tool)]
-        return _libraries(stamp[0]) if head.startswith(b"\x7fELF") else []
+        return _libraries(file.path) if head.startswith(b"\x7fELF") else []
     return []
 
 
@@ -120,7 +112,7 @@ def _libraries(program: str) -> list[str]:
 
 
 @lru_cache(maxsize=1024)
-def _file_digest(stamp: _Stamp) -> str:
-    with suppress(OSError), open(stamp[0], "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _file_digest(file: Stamp) -> str:
+    with suppress(OSError), open(file.path, "rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
     return ""

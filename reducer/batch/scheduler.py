@@ -5,7 +5,7 @@ import json
 import os
 import queue
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from oracles.errors import MachineError, ReduceError
@@ -23,9 +23,12 @@ _ATTEMPTS = 3
 _MAX_FINDINGS = 200
 _IN_SCOPE = "EXISTS (SELECT 1 FROM members WHERE case_id = id AND scope = ?1 AND origin LIKE '{}')"
 # What waits, most urgent first. Findings come last: an input may yet show the same failure.
-_WAITING = (
+_QUICK_WORK = (
     ("export", "export = 'queued' AND result IS NOT NULL AND (?1 = 0 OR " + _IN_SCOPE.format("%") + ")"),
     ("triage", "status = 'new' AND reduction = 'unwanted' AND " + _IN_SCOPE.format("input")),
+)
+_WAITING = (
+    *_QUICK_WORK,
     ("reduce", "reduction = 'queued' AND " + _IN_SCOPE.format("input")),
     ("reduce", "reduction = 'queued' AND " + _IN_SCOPE.format("finding")),
 )
@@ -74,22 +77,25 @@ class Scheduler:
         return int(self._store.query(f"SELECT count(*) FROM cases WHERE {conditions}", self._scope)[0][0])
 
     def dispatch(self) -> None:
-        slots = self._executor.slots
-        chosen: dict[int, str] = {}
-        for position, (kind, condition) in enumerate(_WAITING * 2):
-            free = slots - len(self.running) - len(chosen)
-            if free <= 0:
-                break
-            if position == 2:
-                self.replan()
-            for (case,) in self._store.query(
-                f"SELECT id FROM cases WHERE {condition} ORDER BY id LIMIT ?2", self._scope, slots + free
-            ):
-                if case not in self.running and len(self.running) + len(chosen) < slots:
-                    chosen.setdefault(case, kind)
+        free = self._executor.slots - len(self.running)
+        chosen = self._choose(_QUICK_WORK, free)
+        if len(chosen) < free:
+            self.replan()
+            chosen = self._choose(_WAITING, free)
         cores = max(self._executor.spare_cores // max(len(self.running) + len(chosen), 1), 1)
         for case, kind in chosen.items():
             self._start(case, kind, cores)
+
+    def _choose(self, work: Sequence[tuple[str, str]], count: int) -> dict[int, str]:
+        """At most `count` cases that are not running, each with the kind of task that it waits for."""
+        chosen: dict[int, str] = {}
+        for kind, condition in work:
+            if len(chosen) < count:
+                query = f"SELECT id FROM cases WHERE {condition} ORDER BY id LIMIT ?2"
+                for (case,) in self._store.query(query, self._scope, len(self.running) + count):
+                    if case not in self.running and len(chosen) < count:
+                        chosen.setdefault(case, kind)
+        return chosen
 
     def _start(self, case: int, kind: str, cores: int) -> None:
         store = self._store
@@ -148,12 +154,14 @@ class Scheduler:
     def _keep_findings(self, task: Task, result: Result) -> None:
         store = self._store
         plain = dataclasses.replace(task.profile.settings, oracle=load_oracle("auto"), match="", ok_on=(), ok_with=())
+        rows = store.query("SELECT place FROM members WHERE scope = ? AND origin = 'finding'", self._scope)
+        places = {place for (place,) in rows}
         for key, data in result.findings.items():
-            places = store.query("SELECT place FROM members WHERE scope = ? AND origin = 'finding'", self._scope)
             known = store.query(
                 f"SELECT 1 FROM cases WHERE key = ?2 AND {_IN_SCOPE.format('%')} LIMIT 1", self._scope, key
             )
-            if not known and len(places) < _MAX_FINDINGS and key.encode() not in [place for (place,) in places]:
+            if not known and len(places) < _MAX_FINDINGS and key.encode() not in places:
+                places.add(key.encode())
                 case = store.add_case(store.profile_id(Profile.of(plain)), data, digest_of(data))
                 store.add_member(self._scope, "finding", key.encode(), b"", case)
                 store.query("UPDATE cases SET reduction = 'queued' WHERE id = ? AND reduction = 'unwanted'", case)

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Literal, NamedTuple
 
-from oracles.compiler import Compiler
-from oracles.errors import MachineError, NotFailingError, ReduceError
+from oracles.errors import MachineError, NotFailingError, RebuiltError, ReduceError
 from oracles.failure import Failure
 from reducer.batch.profile import Profile
 from reducer.export.bundle import Bundle, bundle_of
@@ -62,19 +61,15 @@ class Performer:
     def perform(self, task: Task, report: Report) -> Answer:
         settings = dataclasses.replace(task.profile.settings, jobs=task.cores if task.kind != "triage" else 1)
         try:
-            if Profile.of(settings).build != task.profile.build:
-                raise ReduceError("it is another build")
-        except ReduceError as error:
-            return Refusal(
-                "other-build", f"{_name(settings.compiler)} is not the compiler that the work was set for: {error}"
-            )
-        try:
+            _check_build(task.profile, settings)
             if task.kind == "triage":
                 return triage(self._bench_for(settings), task.data)._replace(frames=())
             self.close()
             if task.reduced:
                 return bundle_of(with_smaller_command(task.reduced, settings), settings, from_fuzzer=task.from_fuzzer)
             return _reduce(task, settings, report)
+        except RebuiltError as error:
+            return Refusal("other-build", str(error))
         except (MachineError, OSError) as error:
             self.close()
             return Refusal("machine", str(error))
@@ -96,8 +91,15 @@ class Performer:
         self._resources.close()
 
 
-def _name(compiler: Compiler | None) -> str:
-    return compiler.describe() if compiler else ""
+def _check_build(profile: Profile, settings: Settings) -> None:
+    assert settings.compiler
+    try:
+        if Profile.of(settings).build == profile.build:
+            return
+        reason = "it is another build"
+    except ReduceError as error:
+        reason = str(error)
+    raise RebuiltError(f"{settings.compiler.describe()} is not the compiler that the work was set for: {reason}")
 
 
 def _reduce(task: Task, settings: Settings, report: Report) -> Result:

@@ -1,6 +1,5 @@
 """`reduce batch`."""
 
-import signal
 import sys
 from collections import Counter
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated
 import typer
 from tqdm import tqdm
 
+from oracles.runners.interrupts import EXIT_INTERRUPTED
 from reducer.batch.campaign import Request, run_batch
 from reducer.cli.display import counted, printable, table
 from reducer.cli.options import SchedulerOption, option, with_settings
@@ -49,4 +49,4 @@ def batch(
     print(table(rows), printable(closing), sep="\n\n", file=sys.stderr if str(json_file) == "-" else sys.stdout)
     if summary.interrupted:
         print("Interrupted. The same command carries on.", file=sys.stderr)
-    return (128 + signal.SIGINT) * summary.interrupted
+    return EXIT_INTERRUPTED * summary.interrupted

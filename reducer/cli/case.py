@@ -3,7 +3,6 @@
 import dataclasses
 import glob
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 
 from oracles.errors import ReduceError
+from oracles.runners.interrupts import EXIT_INTERRUPTED
 from reducer import __version__
 from reducer.cli.arguments import SUBCOMMANDS
 from reducer.cli.display import progress_line, summary
@@ -96,7 +96,7 @@ def reduce_one(
     stream = sys.stderr if destination.is_stream or str(json_file) == "-" else sys.stdout
     print(summary(result, destination), file=stream)
     if result.ending == "interrupted":
-        return 128 + signal.SIGINT
+        return EXIT_INTERRUPTED
     if export:
         write_bundle(bundle_of(result if reduce_command else with_smaller_command(result, settings), settings), export)
         print(f"Exported   {export}", file=stream)

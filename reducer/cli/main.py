@@ -2,15 +2,14 @@
 
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NoReturn
 
 import typer
 
 from oracles.errors import NotFailingError, ReduceError
+from oracles.runners.interrupts import EXIT_INTERRUPTED, stop_on_signals
 from reducer.cli.arguments import SUBCOMMANDS, split_arguments
 from reducer.cli.case import reduce_one
 from reducer.search.reduction import collect_garbage_less_often
@@ -28,26 +27,11 @@ def _app(first_word: str) -> typer.Typer:
     return app
 
 
-def _stop(number: int, frame: object) -> NoReturn:
-    for later in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(later, lambda *_: None)  # let the clean-up finish
-    raise KeyboardInterrupt
-
-
-def _stop_again_if_lost(event: "sys.UnraisableHookArgs") -> None:
-    """Python drops an exception that is raised inside a destructor or a fork handler."""
-    if event.exc_type is KeyboardInterrupt:
-        signal.signal(signal.SIGALRM, _stop)
-        signal.setitimer(signal.ITIMER_REAL, 0.01)
-    else:
-        sys.__unraisablehook__(event)
-
-
 def invoke(words: Sequence[str]) -> int:
     completing = (os.environ.get("COMP_WORDS") or os.environ.get("_TYPER_COMPLETE_ARGS", "")).split()[1:]
-    command = typer.main.get_command(_app(next(iter(words or completing), "")))
-    own, compiler = split_arguments(words or ["--help"] * (not completing), command)
     try:
+        command = typer.main.get_command(_app(next(iter(words or completing), "")))
+        own, compiler = split_arguments(words or ["--help"] * (not completing), command)
         return int(command.main(own, "reduce", standalone_mode=False, obj=compiler) or 0)
     except typer.TyperException as error:
         message, status = f"{error.format_message()}\nTry 'reduce --help'.", EXIT_ERROR
@@ -56,7 +40,7 @@ def invoke(words: Sequence[str]) -> int:
     except MemoryError:
         message, status = "out of memory", EXIT_ERROR
     except (KeyboardInterrupt, typer.Abort):
-        message, status = "interrupted", 128 + signal.SIGINT
+        message, status = "interrupted", EXIT_INTERRUPTED
     print(f"reduce: {message}", file=sys.stderr)
     return status
 
@@ -65,10 +49,7 @@ def main() -> None:
     collect_garbage_less_often()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _stop)
-    sys.unraisablehook = _stop_again_if_lost
+    stop_on_signals()
     status = invoke(sys.argv[1:])
     if sys.argv[1:2] and sys.argv[1] not in SUBCOMMANDS:
         with suppress(OSError):

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from oracles.errors import ReduceError
 
@@ -61,3 +62,19 @@ def refuse_same_file(path: Path, others: Iterable[Path], flag: str) -> None:
     for other in others:
         if is_same_file(path, other) and not path.is_char_device():
             raise ReduceError(f"{flag} {path} would overwrite {other}")
+
+
+class Stamp(NamedTuple):
+    """It changes when the file does. One that cannot be seen has no time and no size."""
+
+    path: str
+    modified: int = 0
+    size: int = 0
+
+
+def stamp(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return Stamp(path)
+    return Stamp(path, status.st_mtime_ns, status.st_size)

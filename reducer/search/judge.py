@@ -1,18 +1,18 @@
 """Decide whether a candidate is valid and fails the same way."""
 
 import math
-import os
 from collections import deque
 from collections.abc import Awaitable, Callable
 
 from oracles.compiler import Command, Compiler, Embedded
-from oracles.errors import NotFailingError, ReduceError
+from oracles.errors import NotFailingError, RebuiltError, ReduceError
 from oracles.outcome import Limits
 from oracles.reader import BROKEN_IR
 from oracles.runners.loop import Task
 from oracles.target import Target
 from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
+from reducer.search.files import Stamp, stamp
 from reducer.search.speculation import Verdict
 
 # A hang's candidates get this many times what recent ones took to finish. The proof catches those merely slow.
@@ -67,7 +67,7 @@ class Judge:
 
     def check_compiler_is_unchanged(self) -> None:
         if _stamps(self.compiler) != self._programs:
-            raise ReduceError(
+            raise RebuiltError(
                 f"{self.compiler.describe()} changed on disk during the run, so its verdicts no longer agree"
             )
 
@@ -114,12 +114,8 @@ class Judge:
             outcome = await self._bench.run(compiler, data, limits)
             failure = self.target.reading.failure(outcome)
             # A signal that lands inside malloc can kill a hung compiler before it has named its pass.
-            if not (
-                self.is_hang
-                and failure
-                and failure.kind == "hang"
-                and self.target.failure.pass_name > "" == failure.pass_name
-            ):
+            is_nameless_hang = failure and failure.kind == "hang" and not failure.pass_name
+            if not (is_nameless_hang and self.is_hang and self.target.failure.pass_name):
                 break
         if self.target.is_shown_by(outcome, failure):
             return Verdict(True, seconds=outcome.seconds)
@@ -182,8 +178,8 @@ class Judge:
         self._hang_floor = max(4 * self._hang_floor, 2 * max(self._finished, default=0.0))
 
 
-def _stamps(compiler: Compiler) -> list[tuple[int, int]]:
+def _stamps(compiler: Compiler) -> list[Stamp]:
     try:
-        return [(status.st_mtime_ns, status.st_size) for status in map(os.stat, compiler.program_files())]
-    except (OSError, ReduceError):
+        return list(map(stamp, compiler.program_files()))
+    except ReduceError:
         return []

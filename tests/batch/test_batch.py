@@ -102,6 +102,17 @@ def test_other_flags_or_another_build_reuse_no_verdict():
     assert fates(batch("in", "--", wrapper)) == {"a": "not-reproducing"}
 
 
+def test_a_compiler_rebuilt_during_a_reduction_is_not_blamed_on_the_input():
+    lay_out({"in/a": SMALL})
+    runs = Path("runs").absolute()
+    rebuild = f'echo >> {runs}; [ $(wc -l < {runs}) = 8 ] && echo "# rebuilt" >> $0'
+    wrapper = script(Path("cc").absolute(), f'{rebuild}\nexec {need("llc-22")} "$@"')
+    stopped = reduce("batch", "in", "-o", "out", "-j", "1", "--", wrapper)
+    assert (stopped.returncode, "run the same command again" in stopped.said) == (1, True)
+    (bucket,) = batch("in", "--", wrapper)["buckets"]
+    assert "icmp" not in Path(bucket["reduced"]).read_text()
+
+
 def test_after_kill_9_the_same_command_carries_on():
     lay_out({f"in/{n}": variant(text, n) for n, text in enumerate([SMALL, BFLOAT] * 10)})
     with started(REDUCE, "batch", "in", "-o", "out", "--all", **QUIET) as (process, survivors):
@@ -124,7 +135,7 @@ def test_watch_follows_a_running_fuzzer():
         lay_out({"in/b": BFLOAT})
         eventually(lambda: list(Path("out").glob("cannot-select*/test.ll")))
         process.send_signal(signal.SIGINT)
-        assert process.wait() == 0
+        assert process.wait(60) == 0
         eventually(lambda: not survivors(), 10)
 
 

@@ -22,7 +22,7 @@ def test_a_signal_during_a_crash_reduction(number, program):
     with started(REDUCE, "in.ll", "-o", "out.ll", *compiler, **QUIET) as (process, survivors):
         eventually(lambda: Path("out.ll").exists() and Path("out.ll").stat().st_size < len(real("remapid")) * 0.9)
         process.send_signal(number)
-        assert process.wait() == (-number if number == signal.SIGKILL else 130)
+        assert process.wait(60) == (-number if number == signal.SIGKILL else 130)
         assert b"Traceback" not in process.stderr.read()
         eventually(lambda: not survivors(), 10)
     assert Path("in.ll").read_bytes() == real("remapid")
@@ -38,7 +38,7 @@ def test_no_hung_compiler_outlives_us(number, compiler):
         eventually(lambda: len(survivors()) > 1)
         time.sleep(1)
         process.send_signal(number)
-        process.wait()
+        process.wait(60)
         eventually(lambda: not survivors(), 10)
     assert not Path("out.ll").exists()  # nothing was proven to hang
 
@@ -54,7 +54,7 @@ def test_killed_workers_do_not_spoil_the_result():
                 except psutil.NoSuchProcess:
                     continue
             time.sleep(0.01)
-        assert process.wait() == 0
+        assert process.wait(60) == 0
     assert "Casting.h" in reduce("run", "out.ll").said
     assert Path("out.ll").stat().st_size < 400
 

@@ -1,5 +1,6 @@
 """Shell scripts stand in for compilers that misbehave in ways that no real one does on demand."""
 
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -72,6 +73,41 @@ def test_runs_go_on_when_the_snapshot_is_killed(bench):
     assert bench.loop.run(runner.take_snapshot())
     next(child for child in psutil.Process().children() if child.name().startswith("llc")).kill()
     assert read_failure(bench.loop.run(runner.run(real("remapid"), LIMITS))).kind == "overflow"
+
+
+def interrupted_at_line(count, work):
+    """Raise what Ctrl-C does at the runners' `count`-th distinct line. Tells whether `work` got that far."""
+    seen = set()
+
+    def trace(frame, event, argument):
+        if "/runners/" not in frame.f_code.co_filename:
+            return None
+        seen.add((frame.f_code, frame.f_lineno, frame.f_back.f_lineno))
+        if len(seen) == count:
+            raise KeyboardInterrupt
+        return trace
+
+    sys.settrace(trace)
+    try:
+        work()
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.settrace(None)
+    return False
+
+
+@pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
+def test_an_interrupt_at_any_line_of_a_snapshot_run_leaves_nothing_waiting():
+    compiler, before = Command((need("llc-22"),)), psutil.Process().children()
+    for count in itertools.count(1, 2):
+        with Bench(Settings()) as bench:
+            runner = bench.runner(compiler)
+            assert bench.loop.run(runner.take_snapshot())
+            if not interrupted_at_line(count, lambda: bench.loop.run(runner.run(HEALTHY.encode(), LIMITS))):  # noqa: B023
+                break
+        assert psutil.Process().children() == before
+    assert count > 100
 
 
 def test_a_hung_compiler_behind_a_wrapper_names_its_pass(bench):
