@@ -70,6 +70,8 @@ class Snapshot:
             )
             process.returncode = 0  # _end_group() reaps it
             if await _blocks_in_open(process.pid) and _is_alone(process.pid, argv[0]):
+                with suppress(OSError):  # or each copy that we wake would take our core from us
+                    os.sched_setscheduler(process.pid, os.SCHED_BATCH, os.sched_param(0))
                 tracee = Tracee.seize(process.pid)
                 opening = tracee.current_call()
                 if opening.number in (_OPEN, _OPENAT):

@@ -8,10 +8,8 @@ from reducer.ir.header import Header
 from reducer.ir.instruction import USE_LIST_ORDER, Instruction
 from reducer.ir.item import Item
 from reducer.ir.statements import Block, read_blocks
-from reducer.ir.text import COMMENT, NAME, STRING, is_numbered, lazy, tidy
+from reducer.ir.text import NON_LOCAL, REFERENCE, is_numbered, lazy, tidy
 from reducer.ir.types import Type
-
-_NON_LOCAL = re.compile(rf"([@$]{NAME}|[#!]\d++)|{STRING}|{COMMENT}", re.A)
 
 
 class Function(Item):
@@ -137,7 +135,11 @@ class Function(Item):
 
     def _mentions(self) -> Iterable[str]:
         """Nearly all that a function mentions is its own values, which only a named type can be taken for."""
-        return super()._mentions() if self.type_names else _NON_LOCAL.findall(self.text)
+        if self.is_verbatim or self.kind == "declaration":
+            return super()._mentions() if self.type_names else NON_LOCAL.findall(self.text)
+        lines = self.instructions
+        types = (name for line in lines for name in line.uses if name in self.type_names) if self.type_names else ()
+        return (*REFERENCE.findall(self.header.text), *types, *(name for line in lines for name in line.non_locals))
 
     def with_names(self, names: dict[str, str]) -> "Function":
         if not names:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reducer.ir import types
 from reducer.ir.reader import BINARY, CASTS, COMPARISONS, Extra, Operand, Reader, Role, TypeSpan
-from reducer.ir.text import LOCAL, NAME, STRING, TOKEN, IRSyntaxError, Line, Splice, lazy, renamed, spliced
+from reducer.ir.text import LOCAL, NAME, NON_LOCAL, STRING, TOKEN, IRSyntaxError, Line, Splice, lazy, renamed, spliced
 from reducer.ir.types import Type
 
 CALLS = frozenset({"call", "invoke", "callbr"})
@@ -75,6 +75,11 @@ class Instruction(Line):
     def uses(self) -> tuple[str, ...]:
         """The values and labels that it mentions. Named types look the same, and are included."""
         return tuple(map(intern, filter(None, LOCAL.findall(self.text, self.start))))
+
+    @lazy
+    def non_locals(self) -> tuple[str, ...]:
+        """The globals, attribute groups and metadata nodes that it mentions."""
+        return tuple(filter(None, NON_LOCAL.findall(self.text)))
 
     @property
     def is_debug(self) -> bool:

@@ -16,6 +16,7 @@ TOKEN = re.compile(rf"[%@$#^]{NAME}|[c!]?{STRING}|![-\w.$\\]++|[-+]?\d[\d.]*+[eE
 # The label in a blockaddress may belong to another function, so it is no local.
 LOCAL = re.compile(rf"(%{NAME})|{STRING}|blockaddress\([^)]*+\)", re.A)
 REFERENCE = re.compile(rf"([%@$]{NAME}|[#!]\d++)|{STRING}|{COMMENT}", re.A)
+NON_LOCAL = re.compile(rf"([@$]{NAME}|[#!]\d++)|{STRING}|{COMMENT}", re.A)
 
 _UNTIDY = re.compile(r"[\n\t\r;]| [ ,)>*]|[(<] |,[^ ]|\[ \d+ x |=(?![ \"])|=(?<![ \"]=)")
 _RESPACINGS = (

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from reducer.ir import cfg
 from reducer.ir.body import Body
-from reducer.ir.constants import inner_constants
+from reducer.ir.constants import lanes, vector_constant
 from reducer.ir.edit import Edit, function_edit, rewrite, splice
 from reducer.ir.function import Function
 from reducer.ir.instruction import PADS, Instruction
@@ -49,17 +49,28 @@ def rewire_operands(function: Function, module: Module) -> Iterator[Edit]:
 
 @function_pass(Stage.ESCAPE)
 def other_constants(function: Function, module: Module) -> Iterator[Edit]:
-    """Use another small number for an operand, or another lane in a shuffle."""
+    """Use another small number for an operand."""
     for line, operand in free_operands(function, module):
         if unit := one(operand.type):
             others = (unit, "2", "-1") if operand.type.kind == "int" and operand.type != I1 else (unit,)
             yield from (splice(line, operand.becomes(value)) for value in others)
         yield splice(line, operand.becomes(zero(operand.type)))
+
+
+@function_pass(Stage.ESCAPE)
+def other_lanes(function: Function, module: Module) -> Iterator[Edit]:
+    """Make a shuffle read another lane, in one place or wherever it read that one."""
     for line in function.instructions:
-        if line.opcode == "shufflevector" and len(line.operands) == 3 and line.operands[2].value[0] == "<":
-            length = line.operands[0].type.size
-            for lane in inner_constants(line.operands[2])[:_NEARBY]:
-                yield from (splice(line, lane.becomes(str(value))) for value in (length - 1, length, "poison"))
+        if line.opcode == "shufflevector" and len(line.operands) == 3 and (read := lanes(line.operands[2])):
+            mask, length = line.operands[2], line.operands[0].type.size
+            for new in map(str, dict.fromkeys((0, 1, length - 1, length, 2 * length - 1, "poison"))):
+                masks = [[*read[:place], new, *read[place + 1 :]] for place in range(min(len(read), _NEARBY))]
+                masks += [
+                    [new if lane == old else lane for lane in read] for old in list(dict.fromkeys(read))[:_NEARBY]
+                ]
+                yield from (
+                    splice(line, mask.becomes(vector_constant(mask.type, other))) for other in masks if other != read
+                )
 
 
 @function_pass(Stage.ESCAPE)

@@ -89,7 +89,9 @@ def _name_locals(draft: Draft) -> None:
         taken = addressed | {item.name for item in module.items if item.kind == "type"}
         parameters = [parameter.name for parameter in function.header.parameters]
         entry, *labels = (label for label, _ in function.blocks)
-        names = {entry: "%entry" if labels and "%entry" not in taken else "%0"}  # a lone block needs no label
+        names = {
+            entry: "%entry" if entry in function.users and "%entry" not in taken else "%0"
+        }  # else it needs no label
         for olds, stem, start in ((parameters, "%a", 0), (labels, "%bb", 1), (function.definitions, "%v", 0)):
             news = (name for number in count(start) if (name := f"{stem}{number}") not in taken)
             names.update(zip((old for old in olds if old not in addressed), news, strict=False))
@@ -98,7 +100,7 @@ def _name_locals(draft: Draft) -> None:
 
 @module_pass(Stage.FINISH, 2, alone=True)
 def local_names(module: Module, clues: Clues) -> Iterator[Edit]:
-    """Name arguments `%a0`, values `%v0` and blocks `entry` and `bb1`, counting up."""
+    """Name arguments `%a0`, values `%v0` and blocks `bb1`, counting up, and the first block `entry` if need be."""
     yield _name_locals()
 
 

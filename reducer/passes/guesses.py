@@ -91,16 +91,20 @@ def name_values(module: Module, clues: Clues) -> Iterator[Edit]:
         yield _name_values()
 
 
-@function_edit
-def _isolate(body: Body, share_operands: bool) -> None:
-    function = body.function
+def _one_of_each_kind(function: Function) -> tuple[Instruction, ...]:
     kinds: dict[str, Instruction] = {}
     for line in function.instructions:
         matters = line.result in function.users or not line.result or line.opcode == "call"
         if matters and line.is_removable and not line.is_annotation and line.opcode not in ("phi", "alloca"):
             kinds.setdefault(_PARTICULARS.sub("", line.text), line)
+    return tuple(kinds.values())
+
+
+@function_edit
+def _isolate(body: Body, kept: tuple[Instruction, ...], share_operands: bool) -> None:
+    function = body.function
     parameters: dict[tuple[Type, int], str] = {}
-    for line in kinds.values():
+    for line in kept:
         splices = []
         for position, operand in enumerate(line.values):
             if operand.is_local and operand.type.can_be_argument and operand.role != "callee":
@@ -108,7 +112,7 @@ def _isolate(body: Body, share_operands: bool) -> None:
                 parameters[place] = parameters.get(place) or body.add_parameter(operand.type)
                 splices.append(operand.becomes(parameters[place]))
         body.splice(line, splices)
-    body.blocks = {function.blocks[0].label: [*kinds.values(), Instruction(return_text(function))]}
+    body.blocks = {function.blocks[0].label: [*kept, Instruction(return_text(function))]}
     body.dead_values = "keep-alive"
 
 
@@ -116,7 +120,11 @@ def _isolate(body: Body, share_operands: bool) -> None:
 def isolate(function: Function, module: Module) -> Iterator[Edit]:
     """Keep one instruction of each kind, fed by arguments, since most bugs need just one."""
     if len(function.instructions) > _FEW_INSTRUCTIONS and len(module.functions) == 1 and not function.has_funclets:
-        yield from (_isolate(False), _isolate(True))  # a rotate, for one, is a funnel shift of a value with itself
+        kept = _one_of_each_kind(function)
+        stores = sum(line.result in function.users for line in kept)
+        if len(kept) + stores < len(function.instructions):
+            # A rotate, for one, is a funnel shift of a value with itself.
+            yield from (_isolate(kept, False), _isolate(kept, True))
 
 
 @function_edit

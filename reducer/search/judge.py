@@ -3,17 +3,18 @@
 import math
 from collections import deque
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from oracles.compiler import Command, Compiler, Embedded
 from oracles.errors import NotFailingError, RebuiltError, ReduceError
-from oracles.outcome import Limits
+from oracles.failure import Failure
+from oracles.outcome import Limits, Outcome
 from oracles.reader import BROKEN_IR
 from oracles.runners.loop import Task
 from oracles.target import Target
 from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
 from reducer.search.files import Stamp, stamp
-from reducer.search.speculation import Verdict
 
 # A hang's candidates get this many times what recent ones took to finish. The proof catches those merely slow.
 _HANG_FACTOR = 2
@@ -27,7 +28,18 @@ _MEMORY_FACTOR = 4
 _MEMORY_FLOOR = 1 << 30
 _ACCEPTED_MISS_RATE = 0.03
 _MAX_REPEATS = 50
+_SHORT_TRIAL_BYTES = 10_000  # a larger case takes too long to try twice
 _SNAPSHOT_WORTH_S = 0.05  # a snapshot saves about 10 ms a run, and checking it costs one run
+
+
+class Verdict(NamedTuple):
+    interesting: bool
+    invalid: bool = False
+    other: Failure | None = None
+    """A failure that is not the one being reduced."""
+    seconds: float = 0.0
+    pooled: bool = False
+    """The candidate was one function among several in that run."""
 
 
 class Judge:
@@ -117,6 +129,9 @@ class Judge:
             is_nameless_hang = failure and failure.kind == "hang" and not failure.pass_name
             if not (is_nameless_hang and self.is_hang and self.target.failure.pass_name):
                 break
+        return self._verdict(outcome, failure)
+
+    def _verdict(self, outcome: Outcome, failure: Failure | None) -> Verdict:
         if self.target.is_shown_by(outcome, failure):
             return Verdict(True, seconds=outcome.seconds)
         if failure and failure.kind == "rejected":
@@ -124,6 +139,21 @@ class Judge:
         if not outcome.exhausted:
             self._finished.append(outcome.seconds)
         return Verdict(False, other=failure and failure._replace(frames=()), seconds=outcome.seconds)
+
+    @property
+    def allows_pools(self) -> bool:
+        """One run decides, the compiler verifies its input, and a crash names the function that caused it."""
+        is_steady = self.repeats == 1 and not self._is_wary
+        needs_more = self.is_hang or self._screens or self._must_compile or self._baseline.as_bitcode
+        return is_steady and not needs_more and bool(self.target.failure.function)
+
+    async def look(self, data: bytes, runs: float) -> tuple[Verdict, Failure | None]:
+        """One run of what may take as long as `runs` candidates."""
+        limits = self._search_limits(data)
+        limits = limits._replace(seconds=limits.seconds * runs)
+        outcome = await self._bench.run(self._shortcut or self.compiler, data, limits)
+        failure = self.target.reading.failure(outcome)
+        return self._verdict(outcome, failure), failure
 
     async def _passes_screen(self, data: bytes) -> bool:
         if (await self._bench.with_llvmlite("verify", data))[0].succeeded:
@@ -156,16 +186,18 @@ class Judge:
         cheap = self.is_hang or self.best_seconds < _SNAPSHOT_WORTH_S
         if not isinstance(self.compiler, Command) or not cheap or self.target.symbolize or self._is_wary:
             return
-        shortened = self.compiler.stopping_after(self.target.failure.pass_name) if has_one_function else None
-        for way in filter(None, (shortened, self.compiler)):
+        ways = [self.compiler]
+        if has_one_function and len(failing) < _SHORT_TRIAL_BYTES:
+            ways += filter(None, [self.compiler.stopping_after(self.target.failure.pass_name)])
+        for way in ways[ways.index(self._shortcut) + 1 if self._shortcut in ways else 0 :]:
             taking = self._bench.snapshot(way)
             if taking and taking.done and taking.result and way not in self._trials:
                 limits = self._search_limits(failing)._replace(fresh=False)
                 self._trials[way] = self._bench.loop.start(self._run_once(way, failing, limits))
             trial = self._trials.get(way)
-            if trial and (not trial.done or trial.result.interesting):
-                self._shortcut = way if trial.done else self._shortcut
-                return
+            if not (trial and trial.done and trial.result.interesting):
+                break
+            self._shortcut = way
 
     def grow_wary(self) -> None:
         """After a wrong verdict: use ordinary runs only, give them more time, and want more evidence."""

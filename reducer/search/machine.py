@@ -15,6 +15,8 @@ from reducer.search.walk import Walker
 _DECAY = 0.75  # of a pass's score with each test
 _MINOR_GAIN = 0.3  # instructions that a success is worth, at least
 _GROWTH_STREAK = 3  # successes in a row after which chunks double
+_ORDER = (Stage.FOCUS, Stage.GLOBALS, Stage.GUESS, Stage.STRUCTURE, Stage.POLISH, Stage.FINISH)
+_ORDER_WHEN_TINY = (Stage.FOCUS, Stage.GLOBALS, Stage.GUESS, Stage.POLISH, Stage.STRUCTURE, Stage.FINISH)
 
 
 class Machine:
@@ -24,6 +26,7 @@ class Machine:
         self.passes = passes
         self._clues = clues
         self._walker = Walker(passes, clues)
+        self._by_stage = {stage: [i for i, entry in enumerate(passes) if entry.stage == stage] for stage in Stage}
 
     def start(self, case: Case) -> State:
         return State(case, tuple(Cursor(entry.promise) for entry in self.passes))
@@ -57,16 +60,12 @@ class Machine:
     def _choose(self, state: State) -> int | None:
         """The most promising pass of the earliest stage that has work."""
         broken = dict(state.broken)
+        cursors = state.cursors
         # With one instruction and a return left, polishing will work and little else, so it need not be done twice.
-        is_tiny = state.best.module.instruction_count <= 2
-        chosen, best = None, (len(Stage), 0.0)
-        for index, (entry, cursor) in enumerate(zip(self.passes, state.cursors, strict=True)):
-            if not cursor.done and entry.stage != Stage.ESCAPE and entry.name not in broken:
-                stage = Stage.ESCAPE if is_tiny and entry.stage == Stage.STRUCTURE else entry.stage
-                rank = stage, 0.0 if stage == Stage.FINISH else -cursor.score
-                if rank < best:
-                    chosen, best = index, rank
-        return chosen
+        for stage in _ORDER_WHEN_TINY if state.best.module.instruction_count <= 2 else _ORDER:
+            if ready := [i for i in self._by_stage[stage] if not cursors[i].done and self.passes[i].name not in broken]:
+                return ready[0] if stage == Stage.FINISH else max(ready, key=lambda index: cursors[index].score)
+        return None
 
     def _propose(self, state: State, index: int) -> Trial | State:
         entry, cursor, case = self.passes[index], state.cursors[index], state.best

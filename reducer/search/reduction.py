@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _PEEK_S = 0.06
 _PEEK_BYTES_PER_SECOND = 200_000
 _PROGRESS_S = 0.1
+_PUBLISH_S = 0.05  # replacing a file costs a fifth of a quick test
 
 
 def collect_garbage_less_often() -> None:
@@ -74,6 +75,7 @@ class _Reduction:
         self._oracle = load_oracle(bench.settings.oracle)
         self._started = self._reported = time.monotonic()
         self._published: bytes | None = None
+        self._published_at = 0.0
         self._parsed: tuple[bytes, Module] | None = None
         self._notes: list[str] = []
         self.search: Search | None = None
@@ -165,7 +167,8 @@ class _Reduction:
 
     def _keep_going(self) -> bool:
         now = time.monotonic()
-        self._publish()
+        if now - self._published_at > _PUBLISH_S:
+            self._publish()
         if now - self._reported > _PROGRESS_S:
             self._reported = now
             size, doing = (self.search.size, self.search.pass_name) if self.search else (len(self._source), "first run")
@@ -181,4 +184,4 @@ class _Reduction:
             bench, data = self._bench, self.search.data
             as_bitcode = bench.settings.output_bitcode
             self._on_best(bench.loop.run(assembled(bench, self.search.judge.compiler, data)) if as_bitcode else data)
-            self._published = data
+            self._published, self._published_at = data, time.monotonic()

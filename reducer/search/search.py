@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, NamedTuple
 
 from oracles.compiler import Command, Embedded
 from oracles.runners.loop import Task
@@ -12,18 +12,29 @@ from reducer.passes.registry import Clues
 from reducer.search.auditor import Auditor
 from reducer.search.baseline import Baseline
 from reducer.search.bench import Bench
-from reducer.search.judge import Judge
+from reducer.search.judge import Judge, Verdict
 from reducer.search.machine import Machine
+from reducer.search.pooling import Pooler
 from reducer.search.result import PassCounts, Result, size_of
 from reducer.search.source import read_module
-from reducer.search.speculation import Speculation, Verdict, digest
+from reducer.search.speculation import Speculation, digest
 from reducer.search.state import Case, Trial
 
 # After this many rejections in a row, check that the best case itself still fails: once early, then once a case.
 _EARLY_CONTROL, _LATER_CONTROL = 8, 100
 _MOOT_EMBEDDED_S = 0.02  # about what it costs to replace a worker
 _FEW_JOBS, _PROOF_INTERVAL_S = 3, 15
+_POOLED_INTERVAL_S = 0.25  # between checks that a case which failed in a pool fails alone
 _FINDING_BYTES = 1 << 20
+
+
+class _Check(NamedTuple):
+    case: Case
+    task: Task[bool]
+    final: bool
+    """It is by an ordinary run with the whole timeout."""
+    trusted: Case
+    """The case that was trusted when it began."""
 
 
 class Search:
@@ -37,14 +48,15 @@ class Search:
         self._machine = Machine(
             bench.settings.selected_passes(), Clues(failure.function, failure.message, has_triple, judge.is_hang)
         )
-        self._speculation = Speculation(bench.loop, self._machine, judge.test)
+        self._pooler = Pooler(bench.loop, judge)
+        self._speculation = Speculation(bench.loop, self._machine, judge.test, self._pooler)
         self._speculation.jobs = bench.settings.job_count
         self._speculation.grace = _MOOT_EMBEDDED_S if isinstance(compiler, Embedded) else 0.0
         self._best = self._trusted = Case(module, baseline.data)
-        """The trusted case is the one to publish: for a hang, the last one that was proven."""
+        """The trusted case is the one to publish: the last that failed alone, and for a hang was proven."""
         self.auditor = Auditor(judge, baseline.data)
         self._most_jobs = sys.maxsize
-        self._check: tuple[Case, Task[bool], bool] | None = None
+        self._check: _Check | None = None
         self._rejections = 0
         self._control_at = _EARLY_CONTROL
         self._confirmed: Case | None = None
@@ -81,11 +93,11 @@ class Search:
             elif self._confirmed is self._best:
                 self._result.pass_errors |= dict(position.broken)
                 return True
-            elif not (self._check and self._check[0] is self._best and self._check[2]):
+            elif not (self._check and self._check.case is self._best and self._check.final):
                 self.pass_name = "confirming"
                 self.cancel()
                 self._start_check(self.auditor.confirm(self._best.data), final=True)
-            if not self._speculation.has_news and not (self._check and self._check[1].done):
+            if not self._speculation.has_news and not (self._check and self._check.task.done):
                 self._bench.loop.step()
 
     def cut_short(self) -> None:
@@ -98,7 +110,7 @@ class Search:
     def cancel(self) -> None:
         self._speculation.cancel()
         if self._check:
-            self._check[1].cancel()
+            self._check.task.cancel()
             self._check = None
 
     def result(self) -> Result:
@@ -124,11 +136,11 @@ class Search:
         if best is not self._best:
             self.judge.check_compiler_is_unchanged()
             self.judge.best_seconds = verdict.seconds
-            self._take(best)
+            self._take(best, seen_alone=not verdict.pooled)
 
-    def _take(self, case: Case) -> None:
+    def _take(self, case: Case, *, seen_alone: bool = True) -> None:
         self._best, self._rejections = case, 0
-        if not self.judge.is_hang:
+        if seen_alone and not self.judge.is_hang:
             self._trusted = case
         self._result.timeline.append((time.monotonic() - self._started, len(case.data)))
         self.auditor.remember(case.data)
@@ -136,6 +148,7 @@ class Search:
     def _start_side_work(self) -> None:
         judge, data = self.judge, self._best.data
         judge.consider_shortcuts(data, len(self._best.module.functions) == 1)
+        self._pooler.consider(self._best.module, len(data))
         if self._check or self.provisional:
             return
         if judge.is_hang:
@@ -146,22 +159,24 @@ class Search:
         elif self._rejections >= self._control_at:
             self._control_at, self._rejections = _LATER_CONTROL, -sys.maxsize
             self._start_check(self.auditor.still_fails(data), final=False)
+        elif self._trusted is not self._best and time.monotonic() - self._proven_at > _POOLED_INTERVAL_S:
+            self._start_check(self.auditor.still_fails(data), final=False)
 
     def _start_check(self, check: Coroutine[Any, Any, bool], *, final: bool) -> None:
-        self._check = self._best, self._bench.loop.start(check), final
+        self._check = _Check(self._best, self._bench.loop.start(check), final, self._trusted)
 
     def _settle_check(self) -> None:
-        if not self._check or not self._check[1].done:
+        if not self._check or not self._check.task.done:
             return
-        case, task, final = self._check
+        case, task, final, trusted = self._check
         self._check = None
         self.judge.check_compiler_is_unchanged()
         if not task.result:
             self.cancel()
             self._recover(case)
-        elif final:
-            self._confirmed, self._proven_at = case, time.monotonic()
-            self._trusted = case if self.judge.is_hang else self._trusted
+        else:
+            self._confirmed, self._proven_at = case if final else self._confirmed, time.monotonic()
+            self._trusted = case if self._trusted is trusted else self._trusted
 
     def _recover(self, doubted: Case) -> None:
         data = self._bench.loop.run(self.auditor.fall_back(self._trusted.data))

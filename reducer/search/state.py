@@ -1,6 +1,6 @@
 """The immutable states of the search."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from reducer.ir.edit import Edit
@@ -51,7 +51,18 @@ class Walk(NamedTuple):
     """Tests left, unless an instruction goes."""
     refused: frozenset[int] = frozenset()
     """Checksums of the candidates that were not interesting, to which it need not come back."""
-    sideways_odds: float = 0.2
+    failures: Mapping[Edit, int] = {}
+    """How often each edit has led nowhere. An edit stays the same for as long as its instruction does."""
+    record: Mapping[int, tuple[int, int]] = {}
+    """For each pass, how many of its steps sideways kept the failure, and how many were tested."""
+
+    def odds(self, index: int) -> float:
+        kept, tests = self.record.get(index, (0, 0))
+        return (kept + 0.6) / (tests + 2)
+
+    def after_failure(self, edits: Sequence[Edit], cost: float) -> "Walk":
+        failures = {**self.failures, **{edit: self.failures.get(edit, 0) + 1 for edit in edits}}
+        return self._replace(patience=self.patience - cost, failures=failures)
 
 
 class State(NamedTuple):

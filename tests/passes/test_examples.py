@@ -204,6 +204,10 @@ EXAMPLES = {
     "unfold-operands": (f("", "%b = add i8 0, 1"), f("i8 %cut", "%b = add i8 0, %cut")),
     "rewire-operands": (f("i8 %a, i8 %b", "%c = add i8 %a, 1"), f("i8 %a, i8 %b", "%c = add i8 %a, %b")),
     "other-constants": (f("i8 %a", "%c = add i8 %a, 0"), f("i8 %a", "%c = add i8 %a, -1")),
+    "other-lanes": (
+        f("<2 x i8> %a", "%c = shufflevector <2 x i8> %a, <2 x i8> %a, <3 x i32> <i32 0, i32 2, i32 0>"),
+        f("<2 x i8> %a", "%c = shufflevector <2 x i8> %a, <2 x i8> %a, <3 x i32> <i32 3, i32 2, i32 3>"),
+    ),
     "other-operators": (f("i8 %a", "%c = add i8 %a, 0"), f("i8 %a", "%c = shl i8 %a, 0")),
     "swap-operands": (f("i8 %a", "%c = sub i8 %a, 0"), f("i8 %a", "%c = sub i8 0, %a")),
     "retarget-branches": (f("i1 %c, " + P, FORK), f("i1 %c, " + P, FORK.replace("br label %y", "br label %x"))),
@@ -219,7 +223,7 @@ EXAMPLES = {
     ),
     "local-names": (
         f("i8 %in", "start: br label %0 0: %sum = add i8 %in, 1"),
-        f("i8 %a0", "entry: br label %bb1 bb1: %v0 = add i8 %a0, 1"),
+        f("i8 %a0", "br label %bb1 bb1: %v0 = add i8 %a0, 1"),
     ),
     "global-names": (
         "define void @_Z3foov() #7 { store i8 0, ptr @counter ret void } @counter = external global i8 attributes #7 = { cold }",

@@ -1,0 +1,42 @@
+"""Several modules of one function each, side by side in one module."""
+
+from reducer.ir.module import Module
+from reducer.ir.text import is_numbered
+
+_STEM = "llreduce.member."
+
+
+class Pool:
+    """The members share only declarations, so a compiler treats each function as it would if it were alone."""
+
+    def __init__(self) -> None:
+        self._settings: list[str] = []
+        self._declarations: dict[str, str] = {}
+        self.members: list[str] = []
+
+    def add(self, module: Module) -> bool:
+        """Add the module's function, if it cannot affect the others, nor they it. Tells whether it did."""
+        if len(module.functions) != 1 or module.nodes or (not module.swept and module.unused):
+            return False
+        function = module.functions[0]
+        settings = [item.text for item in module.items if item.kind == "setting"]
+        others = [item for item in module.items if item is not function and item.kind != "setting"]
+        if (
+            (self.members and settings != self._settings)
+            or function.text.count(function.name) > function.text.count(f"{function.name}.") + 1
+            or any(not item.is_optional or item.kind == "comdat" or is_numbered(item.name) for item in others)
+            or any(self._declarations.get(item.name, item.text) != item.text for item in others)
+        ):
+            return False
+        self._settings = settings
+        self._declarations.update((item.name, item.text) for item in others)
+        self.members.append(function.text.replace(function.name, f"@{_STEM}{len(self.members)}", 1))
+        return True
+
+    @property
+    def text(self) -> str:
+        return "\n".join((*self._settings, *self._declarations.values(), *self.members, ""))
+
+    def position_of(self, function: str) -> int | None:
+        """Of the member that a compiler's message names."""
+        return next((place for place in range(len(self.members)) if function == f"{_STEM}{place}"), None)

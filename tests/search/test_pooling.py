@@ -1,0 +1,81 @@
+"""Many candidates in one run."""
+
+import pytest
+
+from reducer.api import Embedded, reduce
+from reducer.ir.edit import apply_edits
+from reducer.ir.parse import parse_module
+from reducer.ir.pool import Pool
+from reducer.search.pooling import Pooler
+from tests.cases import SMALL, SMALL_REDUCED, real
+from tests.tools import need, run
+
+PLAIN = "define void @f() {\n  call void @ext()\n  ret void\n}\ndeclare void @ext()\n"
+# instcombine finds the second load redundant only after it has been past the first.
+NO_FIXPOINT = """define i32 @f(ptr %p, ptr %q, i32 %n, i1 %c) {
+  %m = mul i32 %n, %n
+  store volatile i32 %m, ptr %q
+  %a = load i32, ptr %p
+  %frozen = freeze i32 %a
+  %b = load i32, ptr %p
+  %either = select i1 %c, i32 %frozen, i32 %b
+  %r = xor i32 %either, %m
+  ret i32 %r
+}
+"""
+
+
+def module(text):
+    return apply_edits(parse_module(text), [])
+
+
+def test_members_share_their_declarations():
+    pool = Pool()
+    assert all(pool.add(module(text)) for text in (PLAIN, "define i8 @f() { ret i8 0 }", PLAIN))
+    assert run(need("llvm-as-22"), "-o", "/dev/null", stdin=pool.text.encode()).returncode == 0
+    assert (pool.text.count("define"), pool.text.count("declare")) == (3, 1)
+    assert [pool.position_of(name) for name in ("llreduce.member.2", "llreduce.member.3", "f")] == [2, None, None]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN.replace("void @ext", "i8 @ext"),
+        'target triple = "avr"\n' + PLAIN,
+        PLAIN + "define void @g() { ret void }",
+        "define void @f() { call void @f() ret void }",
+        "@g = internal global i8 0 define void @f() { store i8 1, ptr @g ret void }",
+        "define void @f() { ret void, !x !0 } !0 = !{}",
+        PLAIN + "declare void @unused()",
+    ],
+)
+def test_what_could_affect_other_members_stays_out(text):
+    pool = Pool()
+    assert pool.add(module(PLAIN))
+    assert not pool.add(module(text))
+    assert len(pool.members) == 1
+
+
+@pytest.mark.parametrize(
+    ("source", "command"),
+    [
+        (real("remapid"), "llc-22"),
+        (real("segfault"), None),
+        (NO_FIXPOINT, "opt-22 -passes=instcombine"),
+        (NO_FIXPOINT, "opt-22 -passes=instcombine,sroa,instcombine"),
+    ],
+    ids=["llc", "embedded", "opt", "opt-with-the-pass-twice"],
+)
+def test_pools_save_runs_and_change_no_verdict(monkeypatch, source, command):
+    compiler = [need(command.split()[0]), *command.split()[1:]] if command else Embedded()
+    pooled = reduce(source, compiler=compiler, jobs=1)
+    monkeypatch.setattr(Pooler, "is_usable", False)
+    alone = reduce(source, compiler=compiler, jobs=1)
+    assert (pooled.text, pooled.passes) == (alone.text, alone.passes)
+    assert pooled.tests < alone.tests
+
+
+def test_a_failure_that_needs_its_function_s_name_gets_no_pools():
+    """The pattern stands in for a bug that depends on the name, as those with `main` do."""
+    result = reduce(SMALL, match="In function: compute")
+    assert result.text == SMALL_REDUCED.replace("@f(", "@compute(")
