@@ -3,9 +3,11 @@
 import operator
 from collections.abc import Callable, Iterator
 
-from reducer.ir.constants import lanes, refitted, vector_constant
-from reducer.ir.edit import Edit, replace, rewrite
+from reducer.ir.body import Body
+from reducer.ir.constants import UNDEFINED, lanes, refitted, vector_constant
+from reducer.ir.edit import Edit, function_edit, replace, rewrite
 from reducer.ir.function import Function
+from reducer.ir.header import Parameter
 from reducer.ir.instruction import Instruction
 from reducer.ir.module import Module
 from reducer.ir.reader import Operand
@@ -87,3 +89,38 @@ def _shuffle(line: Instruction, read: list[Lane | None]) -> Iterator[Edit]:
         first, second, *_ = *sources, "zeroinitializer", "zeroinitializer"
         text = f"{line.result} = shufflevector {of} {first}, {of} {second}, {mask} {vector_constant(mask, indices)}"
         yield rewrite(line, (text,))
+
+
+@function_pass(Stage.POLISH, 0.5, alone=True)
+def single_lanes(function: Function, module: Module) -> Iterator[Edit]:
+    """Insert a scalar argument, in place of a shuffle that takes just one lane from a value."""
+    for line in reversed(function.instructions):
+        read = _lanes_read(line) or []
+        taken = {lane for lane in read if lane and lane[0][0] == "%"}
+        if len(taken) == 1:
+            lane = taken.pop()
+            is_rest_poison = all(not other or other == lane or other[0] in UNDEFINED for other in read)
+            yield _insert_lane(line, lane[0], read.index(lane), "poison" if is_rest_poison else "zeroinitializer")
+
+
+@function_edit
+def _insert_lane(body: Body, shuffle: Instruction, vector: str, position: int, rest: str) -> None:
+    function, element = body.function, shuffle.values[0].type.scalar
+    others = [user for user in function.users[vector] if user is not shuffle]
+    returns = [line for line in function.instructions if line.opcode == "ret"]
+    is_typed = body.draft.module.pointers != "opaque" and any(user.opcode == "store" for user in others)
+    if (
+        vector in function.definitions
+        or is_typed
+        or any(user.opcode != "store" and [user] != returns for user in others)
+    ):
+        scalar = body.add_parameter(element)
+    else:
+        # The parameter keeps its place and its other uses, since some bugs count them.
+        scalar = vector
+        body.parameters = [Parameter(element, p.name) if p.name == vector else p for p in body.parameters]
+        body.returns = element if set(returns) & set(others) else body.returns
+        for user in others:
+            body.rewrite(user, user.text.replace(f"{shuffle.values[0].type} {vector}", f"{element} {vector}"))
+    body.rewrite(shuffle, f"{shuffle.result} = insertelement {shuffle.type} {rest}, {element} {scalar}, i32 {position}")
+    body.dead_values = "prune"

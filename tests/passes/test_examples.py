@@ -208,6 +208,14 @@ EXAMPLES = {
         f("<2 x i8> %a", "%c = shufflevector <2 x i8> %a, <2 x i8> %a, <3 x i32> <i32 0, i32 2, i32 0>"),
         f("<2 x i8> %a", "%c = shufflevector <2 x i8> %a, <2 x i8> %a, <3 x i32> <i32 3, i32 2, i32 3>"),
     ),
+    "single-lanes": (
+        f(
+            "<2 x i8> %a",
+            "%c = shufflevector <2 x i8> poison, <2 x i8> %a, <3 x i32> <i32 0, i32 3, i32 0> ret <2 x i8> %a",
+            "<2 x i8>",
+        ),
+        f("i8 %a", "%c = insertelement <3 x i8> poison, i8 %a, i32 1 ret i8 %a", "i8"),
+    ),
     "other-operators": (f("i8 %a", "%c = add i8 %a, 0"), f("i8 %a", "%c = shl i8 %a, 0")),
     "swap-operands": (f("i8 %a", "%c = sub i8 %a, 0"), f("i8 %a", "%c = sub i8 0, %a")),
     "retarget-branches": (f("i1 %c, " + P, FORK), f("i1 %c, " + P, FORK.replace("br label %y", "br label %x"))),
