@@ -35,12 +35,13 @@ def die_with_parent(parent: int) -> None:
 
 
 class _Worker:
-    def __init__(self, job: Job, prepare: Callable[[], None]) -> None:
+    def __init__(self, job: Job, prepare: Callable[[], None], first: bytes) -> None:
+        """It inherits its first piece of work, which spares a copy of what may be the whole input."""
         context = multiprocess.get_context("fork")
         self._resources = ExitStack()
         self._output, stderr = self._resources.enter_context(output_pipe())
         self._connection, theirs = context.Pipe()
-        self._process = context.Process(target=self._serve, args=(job, prepare, theirs, stderr, os.getpid()))
+        self._process = context.Process(target=self._serve, args=(job, prepare, first, theirs, stderr, os.getpid()))
         self._process.start()
         theirs.close()
         self._cpu_before = 0.0
@@ -49,7 +50,9 @@ class _Worker:
         self.runs = 0
         self.idle = True
 
-    def _serve(self, job: Job, prepare: Callable[[], None], connection: Any, stderr: int, parent: int) -> NoReturn:
+    def _serve(
+        self, job: Job, prepare: Callable[[], None], data: bytes, connection: Any, stderr: int, parent: int
+    ) -> NoReturn:
         try:
             gc.freeze()  # a collection would copy every page of the parent's heap
             os.setsid()
@@ -62,10 +65,10 @@ class _Worker:
             os.dup2(stderr, 2)
             prepare()
             while True:
-                data = connection.recv_bytes()
                 started = time.process_time()
                 status, product = job(data)
                 connection.send_bytes(b"%d %f " % (status, time.process_time() - started) + product)
+                data = connection.recv_bytes()
         except EOFError:
             pass
         except BaseException:
@@ -74,11 +77,12 @@ class _Worker:
 
     async def run(self, data: bytes, limits: Limits) -> Outcome:
         self.idle, self._ended, self.product = False, None, b""
-        self.runs += 1
         pid = self._process.pid
-        with suppress(OSError):  # a worker that was killed shows as such below
-            self._cpu_before = cpu_seconds(pid)
-            self._connection.send_bytes(data)
+        if self.runs:
+            with suppress(OSError):  # a worker that was killed shows as such below
+                self._cpu_before = cpu_seconds(pid)
+                self._connection.send_bytes(data)
+        self.runs += 1
         child = Child(pid, self._output, self._connection.fileno(), self._poll, self._cpu_before)
         outcome = await supervise(child, limits)
         self.idle &= not outcome.exhausted
@@ -105,7 +109,8 @@ class _Worker:
         if self.alive:
             kill_family(self._process.pid)
             self._process.join()
-        self._process.close()
+        with suppress(ValueError):  # an interrupt came just as it was reaped, and so it still counts as running
+            self._process.close()
         self._connection.close()
         self._resources.close()
 
@@ -122,7 +127,7 @@ class WorkerPool:
         return (await self.produce(data, limits))[0]
 
     async def produce(self, data: bytes, limits: Limits) -> tuple[Outcome, bytes]:
-        worker = _Worker(self._job, self._prepare) if limits.fresh else self._take()
+        worker = (not limits.fresh and self._take_idle()) or _Worker(self._job, self._prepare, data)
         try:
             return await worker.run(data, limits), worker.product
         finally:
@@ -131,13 +136,13 @@ class WorkerPool:
             else:
                 worker.close()
 
-    def _take(self) -> _Worker:
+    def _take_idle(self) -> _Worker | None:
         while self._idle:
             worker = self._idle.pop()
             if worker.alive:
                 return worker
             worker.close()
-        return _Worker(self._job, self._prepare)
+        return None
 
     def close(self) -> None:
         while self._idle:

@@ -165,6 +165,12 @@ class Function(Item):
         blocks = [Block(label, tuple(map(changed, instructions))) for label, instructions in self.blocks]
         return self.rebuilt(Header(change(self.header.text), change(self.name)), blocks, self.cuts)
 
+    def with_source(self, change: Callable[[str], str]) -> "Function":
+        """After a change to the text as it came, which stays unparsed. A function that was edited stays as it is."""
+        if self._body_text is None:
+            return self
+        return Function(self.name, change(self._header_text), change(self._body_text), self.type_names)
+
     def count_instructions(self, by_lines: bool) -> int:
         """Without debug records. `by_lines` spares parsing a body that is laid out as LLVM prints it."""
         lines = len(re.findall(r"\n  [%a-z]", self._body_text or "")) if by_lines else 0

@@ -147,11 +147,13 @@ def _bypass(body: Body, label: str, target: str) -> None:
 
 def _bypasses(function: Function, forks: bool) -> Iterator[Edit]:
     pads = _pads(function)
+    # LLVM before 15 wants a callbr's targets to be distinct, and to match its arguments.
+    fixed = pads.union(*(line.labels for line in _terminators(function) if line.opcode == "callbr"))
     for label, _ in function.blocks[1:]:
         exits = [
             target for target in dict.fromkeys(function.successors[label]) if target != label and target not in pads
         ]
-        if label not in pads and (len(exits) > 1) == forks:
+        if label not in fixed and (len(exits) > 1) == forks:
             yield from (_bypass(label, target) for target in exits)
 
 

@@ -14,17 +14,19 @@ from reducer.ir.text import NAME, STRING, unquoted
 from reducer.ir.types import Type
 from reducer.passes.calls import as_call
 from reducer.passes.instructions import return_text
-from reducer.passes.metadata import strip_metadata
+from reducer.passes.metadata import strip_metadata, strip_metadata_unread
 from reducer.passes.registry import Clues, Stage, function_pass, module_pass, within
 
 # The passes whose work each guess includes.
 COMBINED = {
     "focus": {"function-bodies", "global-initializers", "aliases", "debug-info", "metadata", "attributes", "unused"},
+    "bare": {"debug-info", "metadata", "unused"},
     "straighten": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
     "isolate": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
     "suspects": {"cut-instructions"},
 }
 _FEW_NUMBERS = _FEW_INSTRUCTIONS = 30
+_FEW_FUNCTIONS = 10
 _PARTICULARS = re.compile(rf"%{NAME}|(?<= )(?:-?\d+|poison|zeroinitializer)(?=[,>)]|$)", re.A)
 # Machine opcodes that are not spelled like the IR that they come from.
 _SOURCES = {
@@ -73,6 +75,19 @@ def focus(module: Module, clues: Clues) -> Iterator[Edit]:
         callees = [name for name in function.references if isinstance(module.index.get(name), Function)]
         alone = frozenset([function.name])
         yield from (_focus(alone, 2), _focus(alone, 1), _focus(alone, 0), _focus(alone.union(callees), 1))
+
+
+@module_edit
+def _strip_unread(draft: Draft) -> None:
+    draft.swept = True
+    strip_metadata_unread(draft)
+
+
+@module_pass(Stage.FOCUS, 50, alone=True)
+def bare(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Strip all metadata from many functions, as text, where the failure names none to keep."""
+    if len(module.functions) > _FEW_FUNCTIONS and any(" !" in function.text for function in module.functions):
+        yield _strip_unread()
 
 
 @module_edit

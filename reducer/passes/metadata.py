@@ -1,7 +1,7 @@
 """Metadata, from all of it at once down to single fields of debug info."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from reducer.ir.draft import Draft
 from reducer.ir.edit import Edit, module_edit, splice_item
@@ -14,6 +14,8 @@ from reducer.passes.globals_ import delete_item
 from reducer.passes.registry import Clues, Stage, module_pass
 
 _DEBUG_KINDS = r"dbg|DIAssignID|heapallocsite|llvm\.loop"  # a loop's metadata holds its locations
+_ANY_KIND = r"[-\w.$]+"
+_DESCRIBERS = ("@llvm.dbg.", "@llvm.experimental.noalias.scope.decl")  # calls that only carry metadata
 _DEBUG_LISTS = ("!llvm.dbg.cu", "!llvm.gcov")
 # Fields that LLVM's parser or verifier insists on, for any node and for each kind of node.
 _ALWAYS_NEEDED = {"tag", "unit", "language", "filename", "directory", "var", "expr", "count", "upperBound", "value"}
@@ -41,14 +43,27 @@ _NEEDED = {
 _NEEDED_WITH = {"file": "line:", "line": "column:", "baseType": "DW_TAG_array_type", "elements": "DIFlagVector"}
 
 
-def strip_metadata(draft: Draft, functions: Container[str] | None = None, kinds: str = r"[-\w.$]+") -> None:
-    """Remove attachments of the given kinds, with debug records, from the functions that will remain."""
+def _without_attachments(kinds: str) -> Callable[[str], str]:
     attachment = re.compile(rf"({STRING})|,? !(?:{kinds}) !\d+", re.A)
-    draft.change_everywhere(lambda text: attachment.sub(r"\1", text) if " !" in text and text[0] != "!" else text)
+    return lambda text: attachment.sub(r"\1", text) if " !" in text and text[0] != "!" else text
+
+
+def strip_metadata_unread(draft: Draft) -> None:
+    """Without parsing the functions, which works where they are laid out as LLVM prints them."""
+    record = re.compile(rf"\n +(?:#dbg_|(?:tail )?call void (?:{'|'.join(map(re.escape, _DESCRIBERS))})).*")
+    detached = _without_attachments(_ANY_KIND)
+    for function in draft.module.functions:
+        draft.declare(function.with_source(lambda text: detached(record.sub("", text))))
+    strip_metadata(draft, functions=())
+
+
+def strip_metadata(draft: Draft, functions: Container[str] | None = None, kinds: str = _ANY_KIND) -> None:
+    """Remove attachments of the given kinds, with debug records, from the functions that will remain."""
+    draft.change_everywhere(_without_attachments(kinds))
     for item in draft.module.items:
         if item.kind == "named-metadata" and (kinds != _DEBUG_KINDS or item.name in _DEBUG_LISTS):
             draft.delete(item)
-    doomed = ("@llvm.dbg.",) if kinds == _DEBUG_KINDS else ("@llvm.dbg.", "@llvm.experimental.noalias.scope.decl")
+    doomed = _DESCRIBERS[:1] if kinds == _DEBUG_KINDS else _DESCRIBERS
     for function in draft.module.functions:
         if (functions is None or function.name in functions) and any(
             word in function.text for word in ("#dbg", *doomed)

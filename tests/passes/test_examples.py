@@ -216,6 +216,14 @@ EXAMPLES = {
         ),
         f("i8 %a", "%c = insertelement <3 x i8> poison, i8 %a, i32 1 ret i8 %a", "i8"),
     ),
+    "bare": (
+        "".join(
+            f"define void @f{n}() {{\n  call void @llvm.dbg.label(metadata !0)\n  ret void, !x !0\n}}\n"
+            for n in range(11)
+        )
+        + "declare void @llvm.dbg.label(metadata) !llvm.ident = !{!0} !0 = !{}",
+        "".join(f"define void @f{n}() {{ ret void }}" for n in range(11)),
+    ),
     "other-operators": (f("i8 %a", "%c = add i8 %a, 0"), f("i8 %a", "%c = shl i8 %a, 0")),
     "swap-operands": (f("i8 %a", "%c = sub i8 %a, 0"), f("i8 %a", "%c = sub i8 0, %a")),
     "retarget-branches": (f("i1 %c, " + P, FORK), f("i1 %c, " + P, FORK.replace("br label %y", "br label %x"))),
@@ -270,4 +278,4 @@ def test_every_pass_of_llvm_reduce_has_a_counterpart():
 
 def test_skipping_a_pass_also_skips_the_guess_that_includes_it():
     remaining = {entry.name for entry in select_passes(skip=["strip-debug-info"])}
-    assert remaining == {entry.name for entry in PASSES} - {"debug-info", "focus"}
+    assert remaining == {entry.name for entry in PASSES} - {"debug-info", "focus", "bare"}

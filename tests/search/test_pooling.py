@@ -59,7 +59,7 @@ def test_what_could_affect_other_members_stays_out(text):
 @pytest.mark.parametrize(
     ("source", "command"),
     [
-        (real("remapid"), "llc-22"),
+        (real("cannot-select"), "llc-22"),
         (real("segfault"), None),
         (NO_FIXPOINT, "opt-22 -passes=instcombine"),
         (NO_FIXPOINT, "opt-22 -passes=instcombine,sroa,instcombine"),
