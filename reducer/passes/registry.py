@@ -49,6 +49,8 @@ class Pass(NamedTuple):
     """Its edits are alternatives to each other, or seldom work, so they are not tried in chunks."""
     neutral: bool
     """Its edits change names or order, and are made once, though they make nothing simpler."""
+    walks: bool
+    """A walk may take its edits as steps."""
     covers: tuple[str, ...]
     """The llvm-reduce passes whose work it does."""
     edits: ModuleLister
@@ -58,12 +60,18 @@ REGISTERED: list[Pass] = []
 
 
 def module_pass(
-    stage: Stage, promise: float = 1, *, alone: bool = False, neutral: bool = False, covers: str = ""
+    stage: Stage,
+    promise: float = 1,
+    *,
+    alone: bool = False,
+    neutral: bool = False,
+    walks: bool = True,
+    covers: str = "",
 ) -> Callable[[ModuleLister], ModuleLister]:
     def register(lister: ModuleLister) -> ModuleLister:
         summary = " ".join((lister.__doc__ or "").partition("\n\n")[0].split())
         name = lister.__name__.replace("_", "-")
-        facts = alone or stage == Stage.ESCAPE, neutral or stage == Stage.FINISH, tuple(covers.split())
+        facts = alone or stage == Stage.ESCAPE, neutral or stage == Stage.FINISH, walks, tuple(covers.split())
         REGISTERED.append(Pass(name, summary, stage, promise, *facts, lister))
         return lister
 
@@ -71,7 +79,7 @@ def module_pass(
 
 
 def function_pass(
-    stage: Stage, promise: float = 1, *, alone: bool = False, covers: str = ""
+    stage: Stage, promise: float = 1, *, alone: bool = False, walks: bool = True, covers: str = ""
 ) -> Callable[[FunctionLister], FunctionLister]:
     """A pass that looks at one function at a time."""
 
@@ -81,7 +89,7 @@ def function_pass(
                 yield from within(function, lister(function, module))
 
         over_module.__name__, over_module.__doc__ = lister.__name__, lister.__doc__
-        module_pass(stage, promise, alone=alone, covers=covers)(over_module)
+        module_pass(stage, promise, alone=alone, walks=walks, covers=covers)(over_module)
         return lister
 
     return register

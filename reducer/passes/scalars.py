@@ -40,13 +40,14 @@ def type_changes(function: Function, module: Module, lengths: bool) -> Iterator[
             yield from (change_type(members, Change(trait, new)) for new in _simpler(trait))
 
 
-@function_pass(Stage.POLISH, 1, alone=True)
+# In a walk these two would only undo unify-types.
+@function_pass(Stage.POLISH, 1, alone=True, walks=False)
 def vector_lengths(function: Function, module: Module) -> Iterator[Edit]:
     """Shorten vectors, or make them scalars."""
     return type_changes(function, module, lengths=True)
 
 
-@function_pass(Stage.POLISH, 0.4, alone=True)
+@function_pass(Stage.POLISH, 0.4, alone=True, walks=False)
 def scalar_types(function: Function, module: Module) -> Iterator[Edit]:
     """Narrow integers, use `float` or `double` for other floats, and `i8*` for other typed pointers."""
     return type_changes(function, module, lengths=False)

@@ -33,7 +33,9 @@ class Walker:
     def __init__(self, passes: Sequence[Pass], clues: Clues) -> None:
         self._passes = passes
         self._clues = clues
-        self._by_stage = {stage: [i for i, p in enumerate(passes) if p.stage == stage] for stage in _STAGE_SHARES}
+        self._by_stage = {
+            stage: [i for i, p in enumerate(passes) if p.stage == stage and p.walks] for stage in _STAGE_SHARES
+        }
 
     def begin(self, state: State) -> State | None:
         count = state.best.module.instruction_count
