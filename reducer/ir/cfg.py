@@ -9,6 +9,8 @@ Graph = Mapping[str, Sequence[str]]
 
 def terminator(instructions: Sequence[Instruction]) -> Instruction:
     """A block's last instruction, not counting the use-list directives that end a function."""
+    if instructions[-1].opcode != USE_LIST_ORDER:
+        return instructions[-1]
     return next((line for line in reversed(instructions) if line.opcode != USE_LIST_ORDER), instructions[0])
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import chain
 
 from reducer.ir import cfg
 from reducer.ir.header import Header
@@ -50,7 +51,7 @@ class Function(Item):
 
     @lazy
     def instructions(self) -> tuple[Instruction, ...]:
-        return tuple(instruction for block in self.blocks for instruction in block.instructions)
+        return tuple(chain.from_iterable(block.instructions for block in self.blocks))
 
     @lazy
     def definitions(self) -> dict[str, Instruction]:
@@ -105,7 +106,9 @@ class Function(Item):
     @lazy
     def numbered(self) -> list[str]:
         """The names that are numbers, in order."""
-        results = [name for label, lines in self.blocks for name in (label, *(line.result for line in lines))]
+        results: list[str] = []
+        for label, lines in self.blocks:
+            results += [label, *[line.result for line in lines]]
         parameters = self.header.parameters if re.search(r"%\d", self.header.text) else ()
         return [name for name in (*(parameter.name for parameter in parameters), *results) if name[1:].isdecimal()]
 
@@ -138,8 +141,9 @@ class Function(Item):
         if self.is_verbatim or self.kind == "declaration":
             return super()._mentions() if self.type_names else NON_LOCAL.findall(self.text)
         lines = self.instructions
-        types = (name for line in lines for name in line.uses if name in self.type_names) if self.type_names else ()
-        return (*REFERENCE.findall(self.header.text), *types, *(name for line in lines for name in line.non_locals))
+        local = set().union(*[line.uses for line in lines]) if self.type_names else ()
+        others = chain.from_iterable([line.non_locals for line in lines])
+        return chain(REFERENCE.findall(self.header.text), filter(self.type_names.__contains__, local), others)
 
     def with_names(self, names: dict[str, str]) -> "Function":
         if not names:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from reducer.ir import cfg
 from reducer.ir.body import Body
@@ -36,8 +37,7 @@ def repaired(body: Body) -> Function:
 
 
 def _instructions(body: Body) -> Iterator[Instruction]:
-    for instructions in body.blocks.values():
-        yield from instructions
+    return chain.from_iterable(body.blocks.values())
 
 
 def _keep_only(body: Body, wanted: Callable[[Instruction], bool]) -> None:
