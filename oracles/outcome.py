@@ -24,6 +24,8 @@ class Outcome(NamedTuple):
     memory: int = 0
     exhausted: Resource | None = None
     """The limit at which the run was stopped, if it did not end by itself."""
+    asleep: float = 0.0
+    """The part of `seconds` that took no CPU."""
 
     @property
     def succeeded(self) -> bool:

@@ -3,6 +3,7 @@
 Importing asyncio takes longer than ten tests, and it cannot cancel a task without another turn of its loop.
 """
 
+import math
 import select
 import time
 import types
@@ -50,8 +51,8 @@ class Loop:
         task.advance()
         return task
 
-    def step(self, *, block: bool = True) -> None:
-        """Wait until some task can go on, and advance all that can."""
+    def step(self, at_most: float = math.inf) -> None:
+        """Wait until some task can go on, or for `at_most` seconds, and advance all that can."""
         self._tasks = [task for task in self._tasks if task.wait]
         waits = [(task, *task.wait) for task in self._tasks if task.wait]
         if not waits:
@@ -61,7 +62,7 @@ class Loop:
             for descriptor in descriptors:
                 poller.register(descriptor, select.POLLIN)
         patience = min(deadline for *_, deadline in waits) - time.monotonic()
-        ready = {descriptor for descriptor, _ in poller.poll(max(patience, 0) * 1000 * block)}
+        ready = {descriptor for descriptor, _ in poller.poll(max(min(patience, at_most), 0) * 1000)}
         now = time.monotonic()
         for task, descriptors, deadline in waits:
             if task.wait and (deadline <= now or not ready.isdisjoint(descriptors)):

@@ -95,7 +95,8 @@ async def supervise(child: Child, limits: Limits) -> Outcome:
             await _ask_where_it_is(child, capture, meter, limits.symbolize)
     capture.drain()
     output = capture.data.decode(errors="replace")
-    return Outcome(ended.status, output, ended.cpu + meter.asleep, max(ended.memory, meter.memory), exhausted)
+    memory = max(ended.memory, meter.memory)
+    return Outcome(ended.status, output, ended.cpu + meter.asleep, memory, exhausted, meter.asleep)
 
 
 def _exhausted(child: Child, meter: Meter, limits: Limits, capture: _Capture) -> Resource | None:

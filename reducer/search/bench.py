@@ -1,5 +1,6 @@
 """The processes of a reduction: its scratch folder, its event loop and its runners."""
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from types import TracebackType
@@ -14,6 +15,7 @@ from oracles.runners.loop import Loop, Task
 from oracles.runners.scratch import Scratch
 from oracles.runners.suffix import is_bitcode
 from oracles.runners.supervise import reap
+from oracles.runners.usage import available_cores
 from reducer.search.settings import Settings
 from reducer.search.untrusted import refuse_file_access
 
@@ -26,6 +28,8 @@ class Bench:
         self.settings = settings
         self.loop = Loop()
         self.tests = 0
+        self.cores = available_cores()
+        self._cpu_lately: deque[float] = deque(maxlen=4)
         self._runners: dict[Compiler, Runner] = {}
         self._snapshots: dict[Compiler, Task[bool]] = {}
         self._pools: dict[str, WorkerPool] = {}
@@ -75,7 +79,14 @@ class Bench:
     async def run(self, compiler: Compiler, data: bytes, limits: Limits) -> Outcome:
         self.tests += 1
         self.check_trust(data)
-        return await self.runner(compiler).run(data, limits)
+        outcome = await self.runner(compiler).run(data, limits)
+        self._cpu_lately.append(outcome.seconds - outcome.asleep)
+        return outcome
+
+    @property
+    def pace(self) -> float:
+        """The seconds between runs at which they keep all cores busy."""
+        return min(self._cpu_lately, default=0.0) / self.cores
 
     async def with_llvmlite(self, job: str, data: bytes) -> tuple[Outcome, bytes]:
         """Do one of the jobs in oracles.runners.llvm_jobs. They go by name, as importing llvmlite takes a while."""

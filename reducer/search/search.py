@@ -1,5 +1,6 @@
 """One reduction under way: speculation, checks on what it believes, and the best case so far."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Coroutine
@@ -85,11 +86,11 @@ class Search:
             self._settle_check()
             if not keep_going():
                 return False
-            position = self._speculation.position
+            position, patience = self._speculation.position, math.inf
             if isinstance(position, Trial):
                 self.pass_name = self._machine.passes[position.pass_index].name
                 self._start_side_work()
-                self._speculation.fill()
+                patience = self._speculation.fill(self._bench.cores, self._bench.pace)
             elif self._confirmed is self._best:
                 self._result.pass_errors |= dict(position.broken)
                 return True
@@ -98,7 +99,7 @@ class Search:
                 self.cancel()
                 self._start_check(self.auditor.confirm(self._best.data), final=True)
             if not self._speculation.has_news and not (self._check and self._check.task.done):
-                self._bench.loop.step()
+                self._bench.loop.step(patience)
 
     def cut_short(self) -> None:
         """Stop here, with a case that an ordinary run confirms. A hang's is proven already."""

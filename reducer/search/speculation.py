@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import math
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import NamedTuple
@@ -80,12 +81,18 @@ class Speculation:
             self._other_odds += (bool(verdict.other) - self._other_odds) * _LEARNING_RATE
             yield trial, verdict
 
-    def fill(self) -> None:
-        """Cancel the tests that no longer matter, and start the likeliest of those that may."""
+    def fill(self, cores: int, pace: float) -> float:
+        """Cancel the tests that no longer matter, and start the likeliest of those that may.
+
+        Past one for each core they start `pace` seconds apart, or the unlikely ones would hold up the likely ones.
+        Gives the seconds until another may start.
+        """
         self._cancel_moot()
         frontier: list[tuple[float, int, _Node | None, bool]] = [(-1.0, 0, None, False)]
         visits = 0
         while frontier and len(self._running) < self.jobs and visits < (4 * _MAX_MEMBERS + 4) * self.jobs:
+            if len(self._running) >= cores and (wait := self._running[-1].started + pace - time.monotonic()) > 0:
+                return wait
             chance, _, parent, outcome = heapq.heappop(frontier)
             if parent and outcome not in parent.children and not self._can_run_ahead(parent, outcome):
                 continue
@@ -93,19 +100,18 @@ class Speculation:
             node = self._child(parent, outcome) if parent else self._root
             if not isinstance(node.step, Trial):
                 continue
-            if is_new and self._is_overtaken():
-                return
-            if not self._is_taken_care_of(node) and not self._start(node):
-                return
+            if (is_new and self._is_overtaken()) or not (self._is_taken_care_of(node) or self._start(node)):
+                break
             odds = self._odds(node)
             for outcome, share in ((False, 1 - odds), (True, odds)):
                 if share:
                     visits += 1
                     heapq.heappush(frontier, (chance * share, visits, node, outcome))
+        return math.inf
 
     def _is_overtaken(self) -> bool:
         """By a verdict that came while a candidate was built, and may make it moot."""
-        self._loop.step(block=False)
+        self._loop.step(at_most=0)
         return self.has_news
 
     def _is_taken_care_of(self, node: _Node) -> bool:
