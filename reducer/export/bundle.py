@@ -95,7 +95,7 @@ def _repro_script(result: Result, settings: Settings) -> str:
         arguments=arguments.replace("'\0'", '"$case"').replace("\0", "'\"$case\"'"),
         is_test=kind == "interesting",
         cpu_seconds=round(timeout + 0.5) if kind == "hang" and not through_reduce else 0,
-        attempts=1 if result.failure_rate == 1 else round(5 / result.failure_rate),
+        attempts=result.runs_to_show,
     )
 
 

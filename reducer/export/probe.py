@@ -17,7 +17,6 @@ class Probe:
         self.bench = bench
         self.result = result
         self.reading = Reading(bench.settings.has_test, bench.settings.match)
-        self._attempts = 1 if result.failure_rate == 1 else round(4 / result.failure_rate)
         self.outcome, self.failure = bench.loop.run(self.run(result.compiler, result.data, symbolize=True))
         """The case's own failure, with a symbolised stack."""
         self._reference = bench.loop.run(self.run(result.compiler, result.data))[1]
@@ -26,7 +25,7 @@ class Probe:
         limits = self.bench.full_limits(data, symbolize=symbolize)
         if self.result.failure.kind == "hang":
             limits = limits._replace(seconds=min(limits.seconds, HANG_PROBE_S + len(data) / 100_000))
-        for _ in range(self._attempts):
+        for _ in range(self.result.runs_to_show):
             outcome = await self.bench.run(compiler, data, limits)
             if failure := self.reading.failure(outcome):
                 break

@@ -1,7 +1,9 @@
-"""Look inside constants, and carry them over to another type."""
+"""Look inside constants, make them simpler, and carry them over to another type."""
+
+from collections.abc import Iterator
 
 from reducer.ir.reader import Operand, Reader
-from reducer.ir.text import IRSyntaxError
+from reducer.ir.text import IRSyntaxError, Splice
 from reducer.ir.types import I1, Type, one, zero
 
 UNDEFINED = ("poison", "undef")
@@ -70,3 +72,43 @@ def _refitted_scalar(value: str, new: Type) -> str:
     if new.kind == "float" and value.strip("0xLKMHR.e+-"):
         return one(new) or value
     return zero(new)
+
+
+def simpler_constants(operand: Operand, depth: int = 0) -> Iterator[Splice]:
+    value = operand.value
+    if operand.is_local or value == zero(operand.type) or operand.type.kind == "other":
+        return
+    yield operand.becomes(zero(operand.type))
+    if (unit := one(operand.type)) and value not in (unit, *UNDEFINED):
+        yield operand.becomes(unit)
+        if operand.type.kind == "int" and len(value) > 2:
+            yield from _simpler_integers(operand)
+    yield from _uniform_vectors(operand)
+    inner = inner_constants(operand) if depth < 8 else []
+    if value[0].isalpha():
+        yield from (operand.becomes(part.value) for part in inner if part.type == operand.type)
+    for part in inner[:1] if value.startswith("getelementptr") else inner[:256]:
+        yield from simpler_constants(part, depth + 1)
+
+
+def _uniform_vectors(operand: Operand) -> Iterator[Splice]:
+    for element in list(dict.fromkeys(lanes(operand) or ()))[:3]:
+        if element not in UNDEFINED:
+            yield operand.becomes(vector_constant(operand.type, [element] * operand.type.size))
+
+
+def _simpler_integers(operand: Operand) -> Iterator[Splice]:
+    yield from (operand.becomes("-1"), operand.becomes("2"))
+    if operand.value.lstrip("-").isdecimal() and len(operand.value) < 1000:
+        number = abs(int(operand.value))
+        yield from (operand.becomes(str(smaller)) for smaller in (number >> number.bit_length() // 2, number // 10))
+
+
+def simpler_masks(mask: Operand) -> Iterator[Splice]:
+    elements = lanes(mask) or []
+    yield mask.becomes("zeroinitializer")
+    yield from _uniform_vectors(mask)
+    if mask.value[0] == "<":
+        yield from (part.becomes("0") for part in inner_constants(mask) if part.value != "0")
+    elif "undef" in elements:
+        yield mask.becomes(vector_constant(mask.type, ["poison"] * len(elements)))

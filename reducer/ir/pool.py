@@ -1,5 +1,8 @@
 """Several modules of one function each, side by side in one module."""
 
+import re
+
+from reducer.ir.item import Item
 from reducer.ir.module import Module
 from reducer.ir.text import is_numbered
 
@@ -23,8 +26,8 @@ class Pool:
         others = [item for item in module.items if item is not function and item.kind != "setting"]
         if (
             (self.members and settings != self._settings)
-            or function.text.count(function.name) > function.text.count(f"{function.name}.") + 1
-            or any(not item.is_optional or item.kind == "comdat" or is_numbered(item.name) for item in others)
+            or len(re.findall(rf"{re.escape(function.name)}(?![-\w.$])", function.text)) > 1
+            or not all(map(_can_be_shared, others))
             or any(self._declarations.get(item.name, item.text) != item.text for item in others)
         ):
             return False
@@ -40,3 +43,8 @@ class Pool:
     def position_of(self, function: str) -> int | None:
         """Of the member that a compiler's message names."""
         return next((place for place in range(len(self.members)) if function == f"{_STEM}{place}"), None)
+
+
+def _can_be_shared(item: Item) -> bool:
+    """Numbered globals and types would have to be renumbered."""
+    return item.kind == "attributes" or (item.is_optional and item.kind != "comdat" and not is_numbered(item.name))

@@ -1,11 +1,11 @@
-"""One operand at a time, and the insides of constants."""
+"""One operand at a time."""
 
 from collections.abc import Iterator
 from itertools import islice
 
 from reducer.ir import types
 from reducer.ir.body import Body
-from reducer.ir.constants import UNDEFINED, inner_constants, lanes, vector_constant
+from reducer.ir.constants import simpler_constants, simpler_masks
 from reducer.ir.edit import Edit, function_edit, splice, splice_item
 from reducer.ir.function import Function
 from reducer.ir.instruction import Instruction
@@ -156,43 +156,13 @@ def hand_over_uses(function: Function, module: Module) -> Iterator[Edit]:
                         yield _hand_over(removed, forwarded.value, line, operand.becomes(orphan.value))
 
 
-def simpler_constants(operand: Operand, depth: int = 0) -> Iterator[Splice]:
-    value = operand.value
-    if operand.is_local or value == zero(operand.type) or operand.type.kind == "other":
-        return
-    yield operand.becomes(zero(operand.type))
-    if (unit := one(operand.type)) and value not in (unit, *UNDEFINED):
-        yield operand.becomes(unit)
-        if operand.type.kind == "int" and len(value) > 2:
-            yield from _simpler_integers(operand)
-    yield from _uniform_vectors(operand)
-    inner = inner_constants(operand) if depth < 8 else []
-    if value[0].isalpha():
-        yield from (operand.becomes(part.value) for part in inner if part.type == operand.type)
-    for part in inner[:1] if value.startswith("getelementptr") else inner[:256]:
-        yield from simpler_constants(part, depth + 1)
-
-
-def _uniform_vectors(operand: Operand) -> Iterator[Splice]:
-    for element in list(dict.fromkeys(lanes(operand) or ()))[:3]:
-        if element not in UNDEFINED:
-            yield operand.becomes(vector_constant(operand.type, [element] * operand.type.size))
-
-
-def _simpler_integers(operand: Operand) -> Iterator[Splice]:
-    yield from (operand.becomes("-1"), operand.becomes("2"))
-    if operand.value.lstrip("-").isdecimal() and len(operand.value) < 1000:
-        number = abs(int(operand.value))
-        yield from (operand.becomes(str(smaller)) for smaller in (number >> number.bit_length() // 2, number // 10))
-
-
 @function_pass(Stage.POLISH, 0.8, covers="operands-zero operands-one operands-nan")
 def constants(function: Function, module: Module) -> Iterator[Edit]:
     """Make a constant, one of its elements, a shuffle mask or an index zero, one, uniform or shorter."""
     for line in function.instructions:
         for position, operand in enumerate(line.values):
             if operand.role == "mask":
-                yield from (splice(line, change) for change in _simpler_masks(operand))
+                yield from (splice(line, change) for change in simpler_masks(operand))
             elif operand.role != "callee" and not line.is_annotation and not _is_structural(line, position, module):
                 yield from (splice(line, change) for change in simpler_constants(operand))
 
@@ -204,16 +174,6 @@ def _is_structural(line: Instruction, position: int, module: Module) -> bool:
     if line.opcode != "getelementptr" or not _must_be_constant(line, position, module):
         return False
     return module.pointers != "opaque" or position < len(line.values) - 1
-
-
-def _simpler_masks(mask: Operand) -> Iterator[Splice]:
-    elements = lanes(mask) or []
-    yield mask.becomes("zeroinitializer")
-    yield from _uniform_vectors(mask)
-    if mask.value[0] == "<":
-        yield from (part.becomes("0") for part in inner_constants(mask) if part.value != "0")
-    elif "undef" in elements:
-        yield mask.becomes(vector_constant(mask.type, ["poison"] * len(elements)))
 
 
 @module_pass(Stage.POLISH, 0.5, covers="global-initializers")

@@ -1,6 +1,6 @@
 """What a pass is: a function that lists the edits it could make, and a few facts for the search."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -54,6 +54,10 @@ class Pass(NamedTuple):
     covers: tuple[str, ...]
     """The llvm-reduce passes whose work it does."""
     edits: ModuleLister
+
+
+def positions_by_stage(passes: Sequence[Pass]) -> dict[Stage, list[int]]:
+    return {stage: [position for position, entry in enumerate(passes) if entry.stage == stage] for stage in Stage}
 
 
 REGISTERED: list[Pass] = []

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from reducer.ir.edit import Edit, apply_edits
 from reducer.ir.order import is_simpler
-from reducer.passes.registry import Clues, Pass, Stage
+from reducer.passes.registry import Clues, Pass, Stage, positions_by_stage
 from reducer.search.state import Case, Cursor, PassError, State, Trial
 from reducer.search.walk import Walker
 
@@ -26,7 +26,7 @@ class Machine:
         self.passes = passes
         self._clues = clues
         self._walker = Walker(passes, clues)
-        self._by_stage = {stage: [i for i, entry in enumerate(passes) if entry.stage == stage] for stage in Stage}
+        self._by_stage = positions_by_stage(passes)
 
     def start(self, case: Case) -> State:
         return State(case, tuple(Cursor(entry.promise) for entry in self.passes))

@@ -65,6 +65,11 @@ class Result:
     def text(self) -> str:
         return self.data.decode(errors="surrogateescape")
 
+    @property
+    def runs_to_show(self) -> int:
+        """How many runs all but surely show the failure."""
+        return 1 if self.failure_rate == 1 else round(5 / self.failure_rate)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "status": self.ending,

@@ -10,7 +10,7 @@ from zlib import crc32
 
 from reducer.ir.edit import Edit, apply_edits
 from reducer.ir.order import is_simpler, smells, token_count
-from reducer.passes.registry import Clues, Pass, Stage
+from reducer.passes.registry import Clues, Pass, Stage, positions_by_stage
 from reducer.search.state import Case, PassError, State, Trial, Walk
 
 # A walk gives up after as many fruitless tests as the search needed to get to it, so that it stays in proportion,
@@ -27,15 +27,14 @@ _STAGE_SHARES = {Stage.ESCAPE: 0.6, Stage.POLISH: 0.15, Stage.STRUCTURE: 0.25}
 _TABU = 0.25  # of an edit's chance to be drawn is left each time that it leads nowhere
 _TOKEN_SLACK = 32
 _REMOVAL_ODDS = 0.02
+_ODDS_GAIN = 1.3  # over a pass's own odds, as its edits that failed are avoided
 
 
 class Walker:
     def __init__(self, passes: Sequence[Pass], clues: Clues) -> None:
         self._passes = passes
         self._clues = clues
-        self._by_stage = {
-            stage: [i for i, p in enumerate(passes) if p.stage == stage and p.walks] for stage in _STAGE_SHARES
-        }
+        self._by_stage = positions_by_stage(passes)
 
     def begin(self, state: State) -> State | None:
         count = state.best.module.instruction_count
@@ -57,14 +56,15 @@ class Walker:
             if chance.random() > 0.9 * odds**0.5:
                 break
         if edits and _is_in_bounds(case, walk.at, state.best) and crc32(case.data) not in walk.refused:
-            return Trial(state, index, edits, case, odds)
+            return Trial(state, index, edits, case, odds * _ODDS_GAIN)
         return state._replace(walk=walk.after_failure(edits[-1:], _UNTESTED_COST))
 
     def _step(self, state: State, walk: Walk, case: Case, chance: random.Random) -> tuple[int, Edit, Case] | None:
         """One edit, more likely of a pass whose steps keep the failure, and more likely one that has not failed."""
         stage = chance.choices(list(_STAGE_SHARES), list(_STAGE_SHARES.values()))[0]
         broken = dict(state.broken)
-        passes = {i: walk.odds(i) ** 0.5 for i in self._by_stage[stage] if self._passes[i].name not in broken}
+        usable = (i for i in self._by_stage[stage] if self._passes[i].walks and self._passes[i].name not in broken)
+        passes = {index: walk.odds(index) ** 0.5 for index in usable}
         while passes:
             index = chance.choices(list(passes), list(passes.values()))[0]
             try:

@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import psutil
 import pytest
 
 from tests.cases import real
-from tests.tools import REDUCE, eventually, need, reduce, script, started
+from tests.tools import REDUCE, eventually, need, reduce, run, script, started
 
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
 
@@ -66,3 +67,28 @@ def test_a_full_disk_leaves_no_partial_output(small):
     )
     assert (done.returncode, b"cannot write out.ll" in done.stderr) == (1, True)
     assert [path.name for path in Path().iterdir()] == ["small.ll"]
+
+
+def test_a_signal_waits_for_the_end_of_a_task_s_turn_and_a_second_for_the_clean_up():
+    program = """
+import signal, time
+from oracles.runners.interrupts import stop_on_signals
+from oracles.runners.loop import Loop, pause
+
+async def task():
+    signal.raise_signal(signal.SIGTERM)
+    print("turn ended")
+    await pause((), 100)
+
+stop_on_signals()
+try:
+    Loop().run(task())
+except KeyboardInterrupt:
+    signal.raise_signal(signal.SIGINT)
+    print("cleaning up", flush=True)
+    while True:
+        time.sleep(0.1)
+        signal.raise_signal(signal.SIGINT)
+"""
+    done = run(sys.executable, "-c", program)
+    assert (done.returncode, done.stdout) == (130, b"turn ended\ncleaning up\n")

@@ -6,7 +6,10 @@ from reducer.api import Embedded, reduce
 from reducer.ir.edit import apply_edits
 from reducer.ir.parse import parse_module
 from reducer.ir.pool import Pool
+from reducer.search.judge import Verdict
 from reducer.search.pooling import Pooler
+from reducer.search.reduction import reduce_case
+from reducer.search.settings import Settings
 from tests.cases import SMALL, SMALL_REDUCED, real
 from tests.tools import need, run
 
@@ -31,7 +34,14 @@ def module(text):
 
 def test_members_share_their_declarations():
     pool = Pool()
-    assert all(pool.add(module(text)) for text in (PLAIN, "define i8 @f() { ret i8 0 }", PLAIN))
+    assert all(
+        pool.add(module(text))
+        for text in (
+            PLAIN,
+            "define i8 @e() #0 { call void @ext() ret i8 0 } declare void @ext() attributes #0 = { cold }",
+            PLAIN,
+        )
+    )
     assert run(need("llvm-as-22"), "-o", "/dev/null", stdin=pool.text.encode()).returncode == 0
     assert (pool.text.count("define"), pool.text.count("declare")) == (3, 1)
     assert [pool.position_of(name) for name in ("llreduce.member.2", "llreduce.member.3", "f")] == [2, None, None]
@@ -79,3 +89,17 @@ def test_a_failure_that_needs_its_function_s_name_gets_no_pools():
     """The pattern stands in for a bug that depends on the name, as those with `main` do."""
     result = reduce(SMALL, match="In function: compute")
     assert result.text == SMALL_REDUCED.replace("@f(", "@compute(")
+
+
+def test_a_case_that_fails_only_in_a_pool_is_never_published(monkeypatch):
+    """A stand-in claims that every pool fails on its last member, as no real bug does on demand."""
+
+    async def lie(pooler, pool):
+        return {len(pool.members) - 1: Verdict(True, pooled=True)}
+
+    lies, published = [], []
+    monkeypatch.setattr(Pooler, "test", lambda *arguments: lies.append(1) or lie(*arguments))
+    result = reduce_case(real("cannot-select"), Settings(Embedded(), jobs=1), on_best=published.append)
+    assert lies
+    assert result.text == SMALL_REDUCED
+    assert all(b"@llvm.maximum" in data for data in published)
