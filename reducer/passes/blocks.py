@@ -147,8 +147,9 @@ def _bypass(body: Body, label: str, target: str) -> None:
 
 def _bypasses(function: Function, forks: bool) -> Iterator[Edit]:
     pads = _pads(function)
-    # LLVM before 15 wants a callbr's targets to be distinct, and to match its arguments.
-    fixed = pads.union(*(line.labels for line in _terminators(function) if line.opcode == "callbr"))
+    # Before LLVM 15 a callbr also has its targets as arguments, and they must be distinct.
+    old_callbrs = (line for line in _terminators(function) if line.opcode == "callbr" and "blockaddress(" in line.text)
+    fixed = pads.union(*(line.labels for line in old_callbrs))
     for label, _ in function.blocks[1:]:
         exits = [
             target for target in dict.fromkeys(function.successors[label]) if target != label and target not in pads
