@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
@@ -54,7 +55,7 @@ def measure(argv: Sequence[str], folder: Path, *, memory: bool = False) -> Run:
     started, peak = time.monotonic(), 0
     process = subprocess.Popen(argv, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, process_group=0)
     while process.poll() is None and time.monotonic() - started < LIMIT_S:
-        peak = max(peak, sum(map(_own_memory, family(process.pid))) if memory else 0)
+        peak = max(peak, _own_memory(process.pid) if memory else 0)
         time.sleep(0.02 if memory else 0.002)
     if process.returncode is None:
         os.killpg(process.pid, signal.SIGKILL)
@@ -63,14 +64,15 @@ def measure(argv: Sequence[str], folder: Path, *, memory: bool = False) -> Run:
     return Run(time.monotonic() - started, peak)
 
 
-def _own_memory(pid: int) -> int:
-    try:
-        is_compiler = Path(f"/proc/{pid}/comm").read_text().startswith("llc")
-        return (
-            0 if is_compiler else int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) << 10
-        )
-    except (OSError, IndexError):
-        return 0
+def _own_memory(root: int) -> int:
+    # A child that is about to start a compiler still is in its parent's address space, and reports the same.
+    reports = set()
+    for pid in family(root):
+        with suppress(OSError):
+            report = Path(f"/proc/{pid}/smaps_rollup").read_text()
+            if "Pss:" in report and not Path(f"/proc/{pid}/comm").read_text().startswith("llc"):
+                reports.add(report)
+    return sum(int(report.split("Pss:")[1].split()[0]) << 10 for report in reports)
 
 
 def write_test(folder: Path, pattern: str, hang: bool = False, before: str = "") -> None:
@@ -112,14 +114,16 @@ def side_by_side(folder: Path) -> None:
 
 
 def scaling(folder: Path) -> None:
-    rows = [("INPUT", "MB", "SECONDS", "ONE COMPILE", "PEAK MB")]
+    rows = [("INPUT", "MB", "SECONDS", "ONE COMPILE", "PEAK MB", "EMBEDDED")]
     cases = [(f"module of {size} MB", large_module, size) for size in (1, 10, 100)]
     for name, generate, size in [*cases, *((f"function of {size:,}", long_function, size) for size in (5000, 50_000))]:
         megabytes = (folder / "in.ll").write_text(generate(size)) / 2**20
         write_test(folder, _SETCC)
         once = measure(["./test.sh", "in.ll"], folder).seconds
         run = measure([REDUCE, "in.ll", "-o", "out.ll", "-j", JOBS, "--", LLC], folder, memory=True)
-        rows.append((name, f"{megabytes:.1f}", f"{run.seconds:.1f}", f"{once:.1f}", str(run.peak_bytes >> 20)))
+        embedded = measure([REDUCE, "in.ll", "-o", "out.ll", "-j", JOBS], folder, memory=True)
+        peaks = str(run.peak_bytes >> 20), str(embedded.peak_bytes >> 20)
+        rows.append((name, f"{megabytes:.1f}", f"{run.seconds:.1f}", f"{once:.1f}", *peaks))
     print(table(rows), "\n", flush=True)
 
 
