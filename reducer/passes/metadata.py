@@ -15,7 +15,8 @@ from reducer.passes.registry import Clues, Stage, module_pass
 
 _DEBUG_KINDS = r"dbg|DIAssignID|heapallocsite|llvm\.loop"  # a loop's metadata holds its locations
 _ANY_KIND = r"[-\w.$]+"
-_DESCRIBERS = ("@llvm.dbg.", "@llvm.experimental.noalias.scope.decl")  # calls that only carry metadata
+_DEBUG_CALLS = ("@llvm.dbg.",)
+_DESCRIBERS = (*_DEBUG_CALLS, "@llvm.experimental.noalias.scope.decl")  # calls that only carry metadata
 _DEBUG_LISTS = ("!llvm.dbg.cu", "!llvm.gcov")
 # Fields that LLVM's parser or verifier insists on, for any node and for each kind of node.
 _ALWAYS_NEEDED = {"tag", "unit", "language", "filename", "directory", "var", "expr", "count", "upperBound", "value"}
@@ -63,7 +64,7 @@ def strip_metadata(draft: Draft, functions: Container[str] | None = None, kinds:
     for item in draft.module.items:
         if item.kind == "named-metadata" and (kinds != _DEBUG_KINDS or item.name in _DEBUG_LISTS):
             draft.delete(item)
-    doomed = _DESCRIBERS[:1] if kinds == _DEBUG_KINDS else _DESCRIBERS
+    doomed = _DEBUG_CALLS if kinds == _DEBUG_KINDS else _DESCRIBERS
     for function in draft.module.functions:
         if (functions is None or function.name in functions) and any(
             word in function.text for word in ("#dbg", *doomed)

@@ -189,7 +189,7 @@ class Judge:
         ways = [self.compiler]
         if has_one_function and len(failing) < _SHORT_TRIAL_BYTES:
             ways += filter(None, [self.compiler.stopping_after(self.target.failure.pass_name)])
-        for way in ways[ways.index(self._shortcut) + 1 if self._shortcut in ways else 0 :]:
+        for way in ways:
             taking = self._bench.snapshot(way)
             if taking and taking.done and taking.result and way not in self._trials:
                 limits = self._search_limits(failing)._replace(fresh=False)

@@ -175,9 +175,12 @@ class Search:
         if not task.result:
             self.cancel()
             self._recover(case)
-        else:
-            self._confirmed, self._proven_at = case if final else self._confirmed, time.monotonic()
-            self._trusted = case if self._trusted is trusted else self._trusted
+            return
+        self._proven_at = time.monotonic()
+        if final:
+            self._confirmed = case
+        if self._trusted is trusted:  # or else a later case has failed alone meanwhile
+            self._trusted = case
 
     def _recover(self, doubted: Case) -> None:
         data = self._bench.loop.run(self.auditor.fall_back(self._trusted.data))

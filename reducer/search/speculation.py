@@ -43,7 +43,7 @@ def digest(data: bytes) -> bytes:
 
 class Speculation:
     def __init__(
-        self, loop: Loop, machine: Machine, test: Callable[[bytes], Awaitable[Verdict]], pooler: Pooler | None = None
+        self, loop: Loop, machine: Machine, test: Callable[[bytes], Awaitable[Verdict]], pooler: Pooler
     ) -> None:
         self._loop = loop
         self._machine = machine
@@ -94,9 +94,9 @@ class Speculation:
             if len(self._running) >= cores and (wait := self._running[-1].started + pace - time.monotonic()) > 0:
                 return wait
             chance, _, parent, outcome = heapq.heappop(frontier)
-            if parent and outcome not in parent.children and not self._can_run_ahead(parent, outcome):
-                continue
             is_new = parent and outcome not in parent.children
+            if parent and is_new and not self._can_run_ahead(parent, outcome):
+                continue
             node = self._child(parent, outcome) if parent else self._root
             if not isinstance(node.step, Trial):
                 continue
@@ -128,7 +128,7 @@ class Speculation:
         assert isinstance(first.step, Trial)
         pool, digests, size, reach = Pool(), [], 0, 1.0
         node = first
-        while self._pooler and self._pooler.is_usable and isinstance(node.step, Trial):
+        while self._pooler.is_usable and isinstance(node.step, Trial):
             odds, candidate = self._odds(node), node.step.candidate
             if not self._is_taken_care_of(node) and node.digest not in digests:
                 size += len(candidate.data)
@@ -154,7 +154,6 @@ class Speculation:
         self.verdicts[key] = await self._test(data)
 
     async def _test_together(self, pool: Pool, digests: list[bytes]) -> None:
-        assert self._pooler
         verdicts = await self._pooler.test(pool)
         self.verdicts.update((digests[position], verdict) for position, verdict in verdicts.items())
         self._loners.update(() if verdicts else digests)
