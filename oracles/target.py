@@ -40,9 +40,14 @@ class Target(NamedTuple):
         return not self.anchor or any(self.anchor.is_same_place(frame) for frame in failure.frames)
 
 
-def lock_on(oracle: Oracle, reading: Reading, plain: Outcome, symbolized: Outcome) -> Target | None:
-    """The target, if two runs of the input, one with a symbolised stack, show what the oracle demands."""
-    failure, named = reading.failure(plain), reading.failure(symbolized)
+def lock_on(
+    oracle: Oracle, reading: Reading, plain: Outcome, symbolized: Outcome, named: Failure | None
+) -> Target | None:
+    """The target, if two runs of the input, one with a symbolised stack, show what the oracle demands.
+
+    `named` is the failure that the symbolised run shows.
+    """
+    failure = reading.failure(plain)
     if not failure or not named or not (reading.matches(plain) or reading.matches(symbolized)):
         return None
     form = oracle.form_of(named)

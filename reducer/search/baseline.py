@@ -9,9 +9,11 @@ from oracles.errors import ReduceError
 from oracles.failure import Failure
 from oracles.named import Oracle
 from oracles.outcome import Limits, Outcome
-from oracles.reader import BROKEN_IR
+from oracles.reader import BROKEN_IR, read_failure
 from oracles.target import Reading, Target, lock_on
 from reducer.search.bench import Bench
+
+_SAMPLES, _SAMPLE_SHARE = 5, 0.15  # further looks at a hang, and the share of the timeout that each gets
 
 
 class Baseline(NamedTuple):
@@ -64,4 +66,18 @@ async def observe(bench: Bench, oracle: Oracle, compiler: Compiler, data: bytes,
     if failure and BROKEN_IR.match(failure.message) and not (await bench.with_llvmlite("verify", data))[0].succeeded:
         # LLVM says the same of an input that came broken as of one that a pass broke.
         return Baseline(compiler, data, outcome, Failure("rejected", outcome.output.partition("\n")[0]), None)
-    return Baseline(compiler, data, outcome, reading.failure(symbolized), lock_on(oracle, reading, outcome, symbolized))
+    named = reading.failure(symbolized)
+    if named and named.kind == "hang" and oracle.needs_symbols and oracle.allows("hang"):
+        named = await _with_lasting_frames(bench, compiler, data, limits, named)
+    return Baseline(compiler, data, outcome, named, lock_on(oracle, reading, outcome, symbolized, named))
+
+
+async def _with_lasting_frames(bench: Bench, compiler: Compiler, data: bytes, limits: Limits, hang: Failure) -> Failure:
+    """A hang's stack is one moment of its loop. It is stuck only in the functions that further samples show too."""
+    brief = limits._replace(seconds=limits.seconds * _SAMPLE_SHARE, symbolize=True)
+    for _ in range(_SAMPLES):
+        sample = read_failure(await bench.run(compiler, data, brief))
+        if sample and sample.frames and sample.same_as(hang) and sample.function == hang.function:
+            seen = {frame.identity for frame in sample.frames}
+            hang = hang._replace(frames=tuple(frame for frame in hang.frames if frame.identity in seen))
+    return hang

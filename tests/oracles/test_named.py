@@ -25,7 +25,8 @@ def takers(failure):
 @cache
 def failure_of(data, program):
     compiler = Command((need(program),)) if program else Embedded()
-    return run_once(data, Settings(compiler, timeout=1)).failure
+    # With an oracle that asks for frames, so that a hang's stack is sampled as it is for one.
+    return run_once(data, Settings(compiler, "remapid", timeout=1)).failure
 
 
 @pytest.mark.parametrize(
