@@ -54,7 +54,12 @@ class Driver:
         facts = check.facts
         has_triple = bool(settings.compiler and not settings.has_test and settings.compiler.triple)
         clues = Clues(
-            facts.failure.function, facts.failure.message, has_triple, not facts.test_is_proof, facts.allows_pools
+            function=facts.failure.function,
+            message=facts.failure.message,
+            output=found.output,
+            triple_is_given=has_triple,
+            interesting_is_slow=not facts.test_is_proof,
+            tests_share_runs=facts.allows_pools,
         )
         self._strategy = Strategy(settings.selected_passes(found.language), clues, settings.effort)
         self._tester = CheckTester(workspace.loop, check, found.language)

@@ -45,6 +45,8 @@ class Found(NamedTuple):
     """What made the text, if the input was bitcode."""
     has_missed: bool = False
     """An earlier run just like this one did not fail."""
+    output: str = ""
+    """What the compiler printed."""
 
 
 def middle_end_after(settings: Settings) -> Embedded | None:
@@ -85,7 +87,8 @@ class Finder:
     def found_by(self, run: FirstRun, converter: Converter | None = None) -> Found | None:
         if not run.check or not run.failure:
             return None
-        return Found(self._language, run.data, run.check, run.failure, run.outcome.seconds, converter)
+        seconds, output = run.outcome.seconds, run.outcome.output
+        return Found(self._language, run.data, run.check, run.failure, seconds, converter, output=output)
 
     def seconds_for(self, compiler: Invocation, data: bytes) -> float:
         limit = self._settings.time_limit

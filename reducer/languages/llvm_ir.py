@@ -107,6 +107,10 @@ class LlvmIr(FileLanguage["Module"]):
     def instruction_count(self, module: "Module") -> int:
         return module.instruction_count
 
+    def opcodes(self, module: "Module") -> frozenset[str]:
+        lines = (line for function in module.functions for line in function.instructions)
+        return frozenset([line.callee if line.callee.startswith("@llvm.") else line.opcode for line in lines])
+
     def function_count(self, module: "Module") -> int:
         return len(module.functions)
 

@@ -38,7 +38,7 @@ def _drop_result(body: Body) -> None:
     body.returns = types.VOID
 
 
-@function_pass(Stage.POLISH, 10, covers="arguments")
+@function_pass(Stage.POLISH, 10, likely=True, covers="arguments")
 def unused_arguments(function: Function, module: Module) -> Iterator[Edit]:
     """Remove a parameter that nothing uses."""
     return (_drop(p.name, zero(p.type)) for p in function.header.parameters if p.name not in function.users)

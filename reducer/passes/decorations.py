@@ -65,19 +65,19 @@ def _can_go(extra: Extra, line: Line, item: Item, module: Module) -> bool:
     return True
 
 
-@module_pass(Stage.POLISH, 3, covers="attributes")
+@module_pass(Stage.POLISH, 3, likely=True, covers="attributes")
 def attributes(module: Module, clues: Clues) -> Iterator[Edit]:
     """Remove an attribute from a function, a parameter, a call or a group."""
     return removals(module, "attribute")
 
 
-@module_pass(Stage.POLISH, 3, covers="instruction-flags volatile syncscopes")
+@module_pass(Stage.POLISH, 3, likely=True, covers="instruction-flags volatile syncscopes")
 def flags(module: Module, clues: Clues) -> Iterator[Edit]:
     """Remove a flag such as `nsw`, `inbounds`, `fast`, `tail`, `volatile`, an alignment or a sync scope."""
     return removals(module, "flag")
 
 
-@module_pass(Stage.POLISH, 3, covers="function-data global-values global-objects")
+@module_pass(Stage.POLISH, 3, likely=True, covers="function-data global-values global-objects")
 def properties(module: Module, clues: Clues) -> Iterator[Edit]:
     """Remove a global's linkage, visibility, calling convention, section, comdat, personality or prefix data."""
     return removals(module, "property")

@@ -10,6 +10,8 @@ from reducer.ir.item import Item
 from reducer.ir.module import Module
 from reducer.passes.registry import Clues, Stage, module_pass
 
+_FEW_VARIABLES = 8  # among no more, halving soon finds those that are needed
+
 
 @module_edit
 def _make_external(draft: Draft, name: str) -> None:
@@ -41,11 +43,23 @@ def summary(module: Module, clues: Clues) -> Iterator[Edit]:
         yield _drop_summary()
 
 
-@module_pass(Stage.GLOBALS, 50, covers="functions function-bodies")
+@module_pass(Stage.GLOBALS, 50, never_all=True, covers="functions function-bodies")
 def function_bodies(module: Module, clues: Clues) -> Iterator[Edit]:
     """Turn a function into a declaration, which goes when nothing uses it."""
     if len(module.functions) > 1 or not clues.function:
-        yield from (_make_external(function.name) for function in module.functions)
+        # The largest go first, so that the tests are soon quick, and the smallest of several that fail stays.
+        largest_first = sorted(module.functions, key=lambda function: -len(function.text))
+        yield from (_make_external(function.name) for function in largest_first)
+
+
+@module_pass(Stage.GLOBALS, 25, covers="global-variables")
+def unused_variables(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Delete a variable that nothing refers to, where others are still in use."""
+    defined = [item for item in module.items if item.kind == "variable" and not item.is_external]
+    if len(defined) > _FEW_VARIABLES:
+        unused = [item for item in module.unused if item.kind == "variable" and not item.is_external]
+        if len(unused) < len(defined):
+            yield from (_make_external(item.name) for item in unused)
 
 
 @module_pass(Stage.GLOBALS, 20, covers="global-initializers global-variables special-globals")
@@ -103,7 +117,7 @@ def unused(module: Module, clues: Clues) -> Iterator[Edit]:
         yield from map(delete_item, module.unused)
 
 
-@module_pass(Stage.POLISH, 1, covers="module-data")
+@module_pass(Stage.POLISH, 1, likely=True, covers="module-data")
 def module_settings(module: Module, clues: Clues) -> Iterator[Edit]:
     """Delete the source file's name, the data layout, module asm, a use-list order or any other loose item."""
     for item in module.items:

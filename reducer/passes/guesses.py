@@ -21,6 +21,7 @@ from reducer.passes.registry import Clues, Stage, function_pass, module_pass, wi
 # The passes whose work each guess includes.
 COMBINED = {
     "focus": {"function-bodies", "global-initializers", "aliases", "debug-info", "metadata", "attributes", "unused"},
+    "mentioned": {"function-bodies", "global-initializers", "aliases", "debug-info", "metadata", "unused"},
     "bare": {"debug-info", "metadata", "unused"},
     "straighten": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
     "isolate": {"merge-blocks", "bypass-blocks", "first-branches", "last-branches", "cut-instructions"},
@@ -30,6 +31,8 @@ COMBINED = {
 _FEW_NUMBERS = 30
 _FEW_INSTRUCTIONS = 30
 _FEW_FUNCTIONS = 10
+_FEW_TO_HALVE = 4
+_MOST_USER_LEVELS = 2  # a bug between functions seldom needs more than a callee, its caller and the caller's caller
 _NAMES_AND_CONSTANTS = re.compile(rf"%{NAME}|(?<= )(?:-?\d+|poison|zeroinitializer)(?=[,>)]|$)", re.A)
 # Machine opcodes that are not spelled like the IR that they come from.
 _IR_OPCODES = {
@@ -88,6 +91,30 @@ def focus(module: Module, clues: Clues) -> Iterator[Edit]:
         yield _focus(alone.union(callees), "metadata")
 
 
+@module_pass(Stage.FOCUS, 80, alone=True)
+def mentioned(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Where the failure names no function, keep the globals that its output mentions, with those that use them.
+
+    The verifier prints what it objects to, and that mostly refers to a global.
+    """
+    if len(module.functions) <= _FEW_TO_HALVE:
+        return
+    printed = re.findall(f"@{NAME}", clues.output.encode().decode("latin-1"), re.A)
+    kept = frozenset(name for new in set(printed) if (name := _origin_of(new, module)))
+    for _ in range(_MOST_USER_LEVELS + 1):
+        functions = sum(function.name in kept for function in module.functions)
+        if 0 < functions <= len(module.functions) / 2:
+            yield _focus(kept, "metadata")
+        kept = kept.union(f.name for f in module.functions if kept and not kept.isdisjoint(f.references))
+
+
+def _origin_of(name: str, module: Module) -> str:
+    """A pass names a new global after an old one, as `@f.cold.1` after `@f`. "" if the module has no such one."""
+    while name and name not in module.index:
+        name = name.rpartition(".")[0]
+    return "" if name.startswith("@llvm.") else name
+
+
 @module_edit
 def _strip_unparsed(draft: Draft) -> None:
     draft.drops_unused = True
@@ -97,7 +124,9 @@ def _strip_unparsed(draft: Draft) -> None:
 @module_pass(Stage.FOCUS, 50, alone=True)
 def bare(module: Module, clues: Clues) -> Iterator[Edit]:
     """Strip all metadata from many functions, as text, where the failure names none to keep."""
-    if len(module.functions) > _FEW_FUNCTIONS and any(" !" in function.text for function in module.functions):
+    functions = module.functions
+    has_debug_info = len(functions) > 1 and "!llvm.dbg.cu" in module.index
+    if has_debug_info or (len(functions) > _FEW_FUNCTIONS and any(" !" in function.text for function in functions)):
         yield _strip_unparsed()
 
 

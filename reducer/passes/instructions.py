@@ -42,13 +42,13 @@ def return_text(function: Function) -> str:
     return "ret void" if returns == types.VOID else f"ret {returns} {zero(returns)}"
 
 
-@function_pass(Stage.STRUCTURE, 100, covers="instructions dbg-records operands-to-args")
+@function_pass(Stage.STRUCTURE, 100, never_all=True, covers="instructions dbg-records operands-to-args")
 def cut_instructions(function: Function, module: Module) -> Iterator[Edit]:
     """Delete an instruction. Its users get a new argument, and its operands are stored, so that nothing folds."""
     return (delete(line, "keep-alive") for line in removable(function))
 
 
-@function_pass(Stage.STRUCTURE, 4, covers="instructions")
+@function_pass(Stage.STRUCTURE, 4, never_all=True, covers="instructions")
 def prune_instructions(function: Function, module: Module) -> Iterator[Edit]:
     """Delete an instruction, and all that only it used."""
     return (delete(line, "prune") for line in removable(function))
@@ -192,11 +192,13 @@ def return_values(function: Function, module: Module) -> Iterator[Edit]:
         line for line in removable(function) if line.opcode in ("store", "call") and line.result not in function.users
     ]
     feeding = [function.definitions[name] for name in returned.uses if name in function.definitions]
+    # A value need not reach any return but the one that ends the block where it is used.
+    own_returns = {line: lines[-1] for _, lines in function.blocks if lines[-1].opcode == "ret" for line in lines}
     for line in [*consumers[:_MAX_CONSUMERS], *feeding]:
         for operand in line.values:
             wanted = operand.role in ("value", "argument") or operand.value in function.definitions
             if wanted and line.is_removable and operand.type.can_be_argument and operand.role != "callee":
-                yield _return_instead(returned, operand.type, operand.value, line)
+                yield _return_instead(own_returns.get(line, returned), operand.type, operand.value, line)
     if returned.values:
         yield from (_return_instead(returned, types.VOID, "", None), _return_nothing(returned))
 

@@ -1,6 +1,7 @@
 """The decorators that make a function a pass over LLVM IR."""
 
 from collections.abc import Callable, Iterable
+from typing import TypedDict, Unpack
 
 from reducer.ir.edit import Edit, new_edit
 from reducer.ir.function import Function
@@ -15,26 +16,29 @@ FunctionLister = Callable[[Function, Module], Iterable[Edit]]
 TABLE = PassTable()
 
 
-def module_pass(
-    stage: Stage,
-    promise: float = 1,
-    *,
-    alone: bool = False,
-    neutral: bool = False,
-    walks: bool = True,
-    covers: str = "",
-) -> Callable[[ModuleLister], ModuleLister]:
-    """A pass that looks at the whole module. reducer.search.passes.Pass says what the arguments mean."""
+class _Traits(TypedDict, total=False):
+    """reducer.search.passes.Pass says what they mean."""
+
+    alone: bool
+    neutral: bool
+    likely: bool
+    never_all: bool
+    walks: bool
+    covers: str
+
+
+def module_pass(stage: Stage, promise: float = 1, **traits: Unpack[_Traits]) -> Callable[[ModuleLister], ModuleLister]:
+    """A pass that looks at the whole module."""
 
     def register(lister: ModuleLister) -> ModuleLister:
-        TABLE.register(lister, stage, promise, alone=alone, neutral=neutral, walks=walks, covers=covers)
+        TABLE.register(lister, stage, promise, **traits)
         return lister
 
     return register
 
 
 def function_pass(
-    stage: Stage, promise: float = 1, *, alone: bool = False, walks: bool = True, covers: str = ""
+    stage: Stage, promise: float = 1, **traits: Unpack[_Traits]
 ) -> Callable[[FunctionLister], FunctionLister]:
     """A pass that looks at one function at a time."""
 
@@ -43,7 +47,7 @@ def function_pass(
             return [edit for function in module.functions for edit in within(function, lister(function, module))]
 
         over_module.__name__, over_module.__doc__ = lister.__name__, lister.__doc__
-        module_pass(stage, promise, alone=alone, walks=walks, covers=covers)(over_module)
+        module_pass(stage, promise, **traits)(over_module)
         return lister
 
     return register

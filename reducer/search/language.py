@@ -59,6 +59,10 @@ class Language(ABC, Generic[M]):
     @abstractmethod
     def token_count(self, module: M) -> int: ...
 
+    def opcodes(self, module: M) -> frozenset[str]:
+        """Those that occur in it. The search learns which of them the failure needs."""
+        return frozenset()
+
     def adds_flaws(self, new: M, old: M) -> bool:
         """Whether `new` has more of something that a reviewer would send back. A walk takes no such step."""
         return False

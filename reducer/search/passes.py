@@ -29,6 +29,8 @@ class Clues(NamedTuple):
 
     function: str = ""
     message: str = ""
+    output: str = ""
+    """All that the compiler or the test printed for the input."""
     triple_is_given: bool = False
     """The compiler's flags name the target, so the module need not."""
     interesting_is_slow: bool = False
@@ -49,6 +51,10 @@ class Pass(NamedTuple):
     """Its edits are alternatives to each other, or seldom work, so they are not tried in chunks."""
     neutral: bool = False
     """Its edits change names or order, and are made once, though they make nothing simpler."""
+    likely: bool = False
+    """All its edits together nearly always keep the failure, so such passes share their first test."""
+    never_all: bool = False
+    """The failure nearly always needs some of what it removes, so it begins with a half."""
     walks: bool = True
     """A walk may take its edits as steps."""
     covers: tuple[str, ...] = ()
@@ -69,6 +75,8 @@ class PassTable:
         *,
         alone: bool = False,
         neutral: bool = False,
+        likely: bool = False,
+        never_all: bool = False,
         walks: bool = True,
         covers: str = "",
     ) -> None:
@@ -81,6 +89,8 @@ class PassTable:
             promise=promise,
             alone=alone or stage == Stage.ESCAPE,
             neutral=neutral or stage == Stage.FINISH,
+            likely=likely or stage == Stage.FINISH,
+            never_all=never_all,
             walks=walks,
             covers=tuple(covers.split()),
         )

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from reducer.search import tuning
 from reducer.search.language import Language
-from reducer.search.passes import Clues, Edit, Pass
+from reducer.search.passes import Clues, Edit, Pass, Stage
 
 
 class Case:
@@ -31,6 +32,16 @@ class Case:
     @property
     def tokens(self) -> int:
         return self.language.token_count(self.module)
+
+    @cached_property
+    def opcodes(self) -> frozenset[str]:
+        return self.language.opcodes(self.module)
+
+    def opcodes_lost_in(self, candidate: "Case") -> frozenset[str]:
+        """None count as lost where another has come, which may do their work."""
+        if self.instructions > tuning.MAX_OPCODE_INSTRUCTIONS or not candidate.opcodes < self.opcodes:
+            return frozenset()
+        return self.opcodes - candidate.opcodes
 
     def edits(self, entry: Pass, clues: Clues) -> list[Edit]:
         if entry.name not in self._edits:
@@ -112,6 +123,21 @@ class State(NamedTuple):
     """The number of instructions at which the last walk gave up."""
     broken: tuple[tuple[str, str], ...] = ()
     """The names of the passes that raised, with their tracebacks."""
+    misses: Mapping[str, int] = {}
+    """For each opcode, how many candidates were rejected that lacked it and no other."""
+    joint_failed: Stage | None = None
+    """The stage whose likely passes were rejected together, and so go one by one."""
+
+    def lacks_needed_opcode(self, candidate: Case) -> bool:
+        lost = self.best.opcodes_lost_in(candidate)
+        return any(self.misses.get(opcode, 0) >= tuning.MISSES_OF_NEEDED_OPCODE for opcode in lost)
+
+    def after_miss(self, candidate: Case) -> "State":
+        lost = self.best.opcodes_lost_in(candidate)
+        if len(lost) != 1:
+            return self
+        (opcode,) = lost
+        return self._replace(misses={**self.misses, opcode: self.misses.get(opcode, 0) + 1})
 
     def with_cursor(self, index: int, cursor: Cursor) -> "State":
         return self._replace(cursors=(*self.cursors[:index], cursor, *self.cursors[index + 1 :]))
@@ -126,6 +152,8 @@ class Trial(NamedTuple):
     candidate: Case
     odds: float
     """How likely it is to be interesting."""
+    if_accepted: State | None = None
+    """Set if the candidate is the work of several passes, of which `pass_index` is the first."""
 
 
 class PassError(Exception):

@@ -55,8 +55,27 @@ class Strategy:
                 return walking
         if index is None:
             return None
-        with blaming(self.passes[index], state.best):
-            return self._propose(state, index)
+        entry = self.passes[index]
+        may_join = entry.likely and state.joint_failed != entry.stage
+        if may_join and (joint := self._joint_trial(state, entry.stage)):
+            return joint
+        return self._propose(state, index)
+
+    def _joint_trial(self, state: State, stage: Stage) -> Trial | None:
+        """One candidate with the work of all the stage's likely passes, if several have some."""
+        hoped, trials = state, []
+        for index in self._by_stage[stage]:
+            entry = self.passes[index]
+            while entry.likely and not hoped.cursors[index].done and entry.name not in dict(state.broken):
+                step = self._propose(hoped, index)
+                if isinstance(step, Trial):
+                    trials.append(step)
+                    step = self.after(step, accepted=True)
+                hoped = step
+        if len(trials) < 2:
+            return None
+        fallback = state._replace(joint_failed=stage)
+        return Trial(fallback, trials[0].pass_index, (), hoped.best, tuning.NEAR_CERTAIN_ODDS, hoped)
 
     def _choose_pass(self, state: State) -> int | None:
         """The most promising pass of the earliest stage that has work."""
@@ -64,8 +83,8 @@ class Strategy:
         is_at_least_size = state.best.instructions <= state.best.language.least_size
         for stage in tuning.STAGES_AT_LEAST_SIZE if is_at_least_size else tuning.STAGES:
             ready = [i for i in self._by_stage[stage] if not cursors[i].done and self.passes[i].name not in broken]
-            if ready and stage == Stage.FINISH:
-                return ready[0]  # these build on each other
+            if ready and stage in tuning.STAGES_IN_ORDER:
+                return ready[0]
             if stage == Stage.STRUCTURE and state.best.instructions > tuning.MANY_INSTRUCTIONS:
                 ready = [i for i in ready if not self.passes[i].alone and cursors[i].chunk != 1] or ready
             if ready:
@@ -73,6 +92,10 @@ class Strategy:
         return None
 
     def _propose(self, state: State, index: int) -> Trial | State:
+        with blaming(self.passes[index], state.best):
+            return self._next_chunk(state, index)
+
+    def _next_chunk(self, state: State, index: int) -> Trial | State:
         entry, cursor, case = self.passes[index], state.cursors[index], state.best
         untried = case.edits(entry, self._clues)
         if cursor.tried:
@@ -81,25 +104,36 @@ class Strategy:
             return state.with_cursor(index, cursor._replace(done=True, ended_at=case.instructions))
         if not cursor.tried:
             cursor = cursor._replace(began_at=case.instructions)
-        cursor = _at_next_chunk(cursor, len(untried), entry.alone)
+        cursor = _at_next_chunk(cursor, len(untried), entry)
         edits = untried[cursor.position : cursor.position + cursor.chunk]
         most = len(edits) * tuning.MOST_GAIN_PER_EDIT
         if entry.stage == Stage.STRUCTURE and cursor.score > most:
             # What it gained before is no guide to a few leftovers. They wait, and go together with those still to come.
             return state.with_cursor(index, state.cursors[index]._replace(score=most))
         candidate = case.edited(edits, keep_leftovers=state.rounds > 0)
-        is_worth_a_test = candidate.data != case.data if entry.neutral else candidate.is_simpler_than(case)
-        if is_worth_a_test:
+        if self._is_worth_a_test(state, index, candidate):
             return Trial(state.with_cursor(index, cursor), index, edits, candidate, _odds(entry, cursor))
         return state.with_cursor(index, _past_chunk(cursor, edits))
 
+    def _is_worth_a_test(self, state: State, index: int, candidate: Case) -> bool:
+        entry = self.passes[index]
+        if entry.neutral:
+            return candidate.data != state.best.data
+        is_long_shot = entry.promise <= tuning.LONG_SHOT_PROMISE or (state.rounds > 0 and index != self._deleting)
+        if is_long_shot and not self._retries_everything and state.lacks_needed_opcode(candidate):
+            return False
+        return candidate.is_simpler_than(state.best)
+
     def after(self, trial: Trial, accepted: bool) -> State:
-        state, index, edits, candidate, _ = trial
+        state, index, edits, candidate, _, if_accepted = trial
+        if if_accepted:
+            return if_accepted if accepted else state
         if state.walk:
             return self._walker.after(trial, state.walk, accepted)
         state = state._replace(descent_tests=state.descent_tests + 1)
         entry = self.passes[index]
         if not accepted:
+            state = state.after_miss(candidate)
             return state.with_cursor(index, _past_chunk(_scored(state.cursors[index], gain=0), edits))
         removed = state.best.instructions - candidate.instructions
         cursor = _scored(state.cursors[index], gain=max(removed, tuning.LEAST_GAIN))
@@ -176,12 +210,12 @@ def _after_success(cursor: Cursor) -> Cursor:
     return cursor._replace(streak=cursor.streak + 1)
 
 
-def _at_next_chunk(cursor: Cursor, count: int, alone: bool) -> Cursor:
+def _at_next_chunk(cursor: Cursor, count: int, entry: Pass) -> Cursor:
     """For a list of `count` edits. At its end the cursor starts over with smaller chunks."""
-    if alone:
+    if entry.alone:
         return cursor._replace(chunk=1, position=0)
     if not cursor.chunk:
-        return cursor._replace(chunk=count, position=0)
+        return cursor._replace(chunk=math.ceil(count / 2) if entry.never_all else count, position=0)
     chunk, position = cursor.chunk, cursor.position
     if position >= count:
         divisor = tuning.HOPELESS_DIVISOR if cursor.odds < tuning.HOPELESS_ODDS else 2

@@ -29,6 +29,14 @@ HOPELESS_DIVISOR = 4
 MANY_INSTRUCTIONS = 500
 """Above this, single edits wait until chunks have been tried. A pass that removes one instruction with every test
 would otherwise keep its turn for thousands of tests, ahead of one whose chunks are still too large to work."""
+MISSES_OF_NEEDED_OPCODE = 3
+"""After this many rejections of candidates without some opcode, about one more in a hundred is accepted."""
+LONG_SHOT_PROMISE = 1
+"""Passes that promise no more give up on removing a needed opcode. Those above keep values alive, and often succeed."""
+MAX_OPCODE_INSTRUCTIONS = 60
+"""Among more, an edit seldom removes the last of an opcode, and finding out would mean parsing all."""
+STAGES_IN_ORDER = (Stage.FOCUS, Stage.GUESS, Stage.FINISH)
+"""Their passes build on each other, so each runs to its end before the next begins."""
 STAGES = (Stage.FOCUS, Stage.GLOBALS, Stage.GUESS, Stage.STRUCTURE, Stage.POLISH, Stage.FINISH)
 """Those that remove most come first, which makes the later ones' tests cheaper."""
 STAGES_AT_LEAST_SIZE = (Stage.FOCUS, Stage.GLOBALS, Stage.GUESS, Stage.POLISH, Stage.STRUCTURE, Stage.FINISH)
@@ -45,9 +53,9 @@ PATIENCE_BY_EFFORT: dict[Effort, float] = {"quick": 0, "normal": 1, "thorough": 
 """Most first gains come within the normal patience, and nearly all within eight times that."""
 LEAST_PATIENCE = 12
 """A gain takes several steps, so a shorter walk would find none."""
-MOST_PATIENCE_EACH = 25
-"""For each instruction beyond the language's least size, since a small case has few steps to offer."""
-MAX_PATIENCE = 200
+MOST_PATIENCE_PER_PAIR = 2
+"""For each pair of instructions beyond the language's least size. Walks gain much from ten up, and little below."""
+MAX_PATIENCE = 400
 """Keeps a fruitless walk on a large case to a fraction of a second."""
 RENEWAL_FOR_INSTRUCTION, RENEWAL_FOR_TOKENS = 1.0, 0.5
 """The share of the patience that a gain restores, since one gain often opens the way to another."""

@@ -111,7 +111,7 @@ class Walker:
             share = tuning.PLAIN_PATIENCE
         removable = instructions - state.best.language.least_size
         tests = max(state.descent_tests * share, tuning.LEAST_PATIENCE)
-        return min(tests, removable * tuning.MOST_PATIENCE_EACH, tuning.MAX_PATIENCE) * self._effort
+        return min(tests, removable**2 * tuning.MOST_PATIENCE_PER_PAIR, tuning.MAX_PATIENCE) * self._effort
 
 
 def _is_in_bounds(candidate: Case, current: Case, best: Case) -> bool:
