@@ -41,9 +41,14 @@ def print_pipeline(steps: Sequence[Step], depth: int = 0) -> str:
     return ",".join(parts)
 
 
+def is_level_flag(flag: str) -> bool:
+    """Whether it names a default pipeline, as `-O2` does."""
+    return bool(re.fullmatch(r"--?O[0-3sz]", flag))
+
+
 def with_pipeline(flags: Flags, pipeline: str) -> list[str]:
     """opt's flags, with this pipeline in place of the one that they spell out or name by a level."""
-    others = [flag for flag in without(flags, "passes", "p") if not re.fullmatch(r"--?O[0-3sz]", flag)]
+    others = [flag for flag in without(flags, "passes", "p") if not is_level_flag(flag)]
     return [*others, f"-passes={pipeline}"]
 
 

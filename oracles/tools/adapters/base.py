@@ -1,6 +1,5 @@
 """What an adapter can say about a tool. The defaults are the answers for a program that we know nothing about."""
 
-import re
 from collections.abc import Iterator
 
 from oracles.execution.words import PLACEHOLDER, with_input
@@ -51,8 +50,7 @@ class Adapter:
 
     def runs_one_pass(self, flags: Flags) -> bool:
         """Whether the command spells out its pipeline, and that is a single pass."""
-        pipeline = self.pipeline(flags)
-        return bool(pipeline) and not re.search(r",|repeat|devirt|-O\w\b", " ".join([pipeline or "", *flags]))
+        return False
 
     def verifying_each_pass(self, flags: Flags) -> list[str] | None:
         """Flags with which it names the pass that breaks a module."""
