@@ -13,7 +13,7 @@ from oracles.execution.outcome import Limits, Outcome
 from oracles.execution.usage import physical_memory
 from oracles.execution.workspace import Workspace
 from oracles.failures.failure import Failure
-from oracles.failures.reader import read_failure
+from oracles.failures.reader import SHELL_SIGNAL_BASE, read_failure
 from oracles.tools.invocation import Invocation
 
 # A candidate may use this many times the memory that the input did, and at least the floor.
@@ -21,7 +21,6 @@ _MEMORY_FACTOR = 4
 _MEMORY_FLOOR = 1 << 30
 # Sleep is only sampled, so the input's run may have shown none of what a wrapper always spends, as on a container.
 _FREE_SLEEP_S = 1.0
-_SHELL_SIGNAL_BASE = 128  # a shell exits with this plus the number of the signal that killed its command
 
 
 class SingleRunCheck(Check):
@@ -90,8 +89,8 @@ class SingleRunCheck(Check):
         return False
 
     def _line_shows_bug(self, outcome: Outcome, as_regression_test: bool) -> bool:
-        if outcome.status > _SHELL_SIGNAL_BASE:
-            outcome = outcome._replace(status=_SHELL_SIGNAL_BASE - outcome.status)
+        if outcome.status > SHELL_SIGNAL_BASE:
+            outcome = outcome._replace(status=SHELL_SIGNAL_BASE - outcome.status)
         # `reduce run` exits with 1 for any failure, and says on its last line which it was.
         is_reported = outcome.status == 1 and f": {self._baseline.failure.describe()}\n" in all_printed(outcome)
         return is_reported or self._verdict(outcome).interesting

@@ -1,8 +1,7 @@
 """A runaway recursion overflows any stack, and filling the usual 8 MiB takes longer than a small compile."""
 
-import resource
-
 from oracles.failures.failure import Failure
+from oracles.tools.stack_limit import usual_stack_bytes
 
 _STACK_BYTES = 512 << 10  # several times what a healthy compile of a small case uses
 # A larger case may overflow the stack by its own depth, as a long chain of values does. That recursion has an end.
@@ -13,8 +12,7 @@ class SmallStack:
     """Decides whether tests run on a small stack. `bytes` is 0 while they get the usual one."""
 
     def __init__(self, failure: Failure) -> None:
-        usual = resource.getrlimit(resource.RLIMIT_STACK)[0]
-        self._is_allowed = failure.kind == "overflow" and usual > _STACK_BYTES
+        self._is_allowed = failure.kind == "overflow" and usual_stack_bytes() > _STACK_BYTES
         self.bytes = 0
 
     def consider(self, failing: bytes) -> None:

@@ -26,7 +26,7 @@ _UNREACHABLE = r"(?m)^(?:(.*)\n)?UNREACHABLE executed(?: at (\S+:\d+))?"
 _FATAL = r"(?:LLVM ERROR|(?:fatal error: )?error in backend): (.*)"
 _REPORTERS = r"report_fatal_error|reportFatal|unreachable_internal"
 _FAULTS = {signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT, signal.SIGTRAP}
-_SHELL_SIGNAL_BASE = 128  # a shell exits with this plus the signal that killed its child
+SHELL_SIGNAL_BASE = 128  # a shell exits with this plus the signal that killed its child
 
 _MAX_QUOTED = 300  # what comes later is usually a dump of the input
 _SIGNAL_FRAMES = 3  # the fault itself is often in an accessor that many bugs share
@@ -149,7 +149,7 @@ def _signal_name(outcome: Outcome) -> str:
     """The fatal signal, also where a shell or clang's driver stands between us and the process that died."""
     driver = re.search(r"failed with exit code (\d+)", outcome.output)
     status = int(driver[1]) if driver else outcome.status
-    number = -status if status < 0 else status - _SHELL_SIGNAL_BASE
+    number = -status if status < 0 else status - SHELL_SIGNAL_BASE
     if status < 0 or number in _FAULTS:
         return next((known.name for known in signal.Signals if known == number), f"signal {number}")
     return "crash" if "Stack dump:" in outcome.output else ""

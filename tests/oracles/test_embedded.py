@@ -1,16 +1,13 @@
 """The embedded compiler does what llc-22 does."""
 
 import re
-from dataclasses import astuple
 
 import pytest
 
 from oracles.errors import ReduceError
 from oracles.execution.outcome import Limits
-from oracles.execution.worker import WorkerPool
 from oracles.tools.embedded import jobs, llc
 from oracles.tools.embedded.compiler import Embedded
-from oracles.tools.embedded.llc import EmbeddedLlc
 from oracles.tools.embedded.runner import EmbeddedRunner
 from reducer.job.settings import Settings
 from tests.tools import SAMPLES, need, reduce, run
@@ -42,25 +39,13 @@ def workspace():
 
 
 @pytest.fixture
-def embedded(workspace, tmp_path):
+def embedded(workspace):
     """Compile modules in one worker. Gives the exit status, the messages and the code of the last."""
 
     def compile_all(compiler, *modules):
-        assembly = tmp_path / "embedded.s"
-        assembly.write_bytes(b"")
-        llc = EmbeddedLlc(compiler.mtriple, compiler.mcpu, compiler.mattr, compiler.opt, str(assembly))
-        pool = WorkerPool(lambda data: (llc.compile(data), b""), EmbeddedRunner(*astuple(compiler))._prepare)
-        try:
-            for module in modules:
-                earlier = assembly.stat().st_size
-                outcome = workspace.loop.run(pool.run(module, LIMITS))
-        finally:
-            pool.close()
-        return (
-            outcome.status,
-            outcome.output,
-            assembly.read_text("latin-1")[earlier:].replace("<string>", "<stdin>"),
-        )
+        for module in (b"", *modules):  # the worker of the first run is not kept
+            outcome = workspace.loop.run(workspace.run(compiler, module, LIMITS._replace(keep_stdout=True)))
+        return outcome.status, outcome.output, outcome.stdout.decode("latin-1").replace("<string>", "<stdin>")
 
     return compile_all
 
@@ -220,9 +205,9 @@ def test_an_error_is_forgotten_by_the_next_compile(embedded):
 
 
 @pytest.mark.parametrize("triple", ["m68k", "nonsense", "\udcff"])
-def test_a_missing_target_is_an_error(triple):
+def test_a_missing_target_is_an_error(triple, tmp_path):
     with pytest.raises(ReduceError, match="has no target"):
-        EmbeddedRunner(triple, "", "", 2, False)
+        EmbeddedRunner(tmp_path, triple, "", "", 2, False)
 
 
 def test_without_local_symbols_it_still_compiles(embedded, monkeypatch):

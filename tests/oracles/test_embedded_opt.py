@@ -1,5 +1,6 @@
 """The embedded opt does what opt-22 does."""
 
+import os
 import re
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import pytest
 
 from oracles.errors import ReduceError
 from oracles.execution.outcome import Limits
+from oracles.execution.usage import children
 from oracles.failures.reader import read_failure
 from oracles.tools.embedded import runner
 from oracles.tools.embedded.compiler import Embedded
@@ -132,6 +134,21 @@ def test_same_log_in_every_run(outcome_of, flags):
     for keep_stdout in (False, False, True):
         ours = outcome_of(OPT.with_flags(flags), LOOP, keep_stdout)
         assert (named_alike(ours.output), ours.stdout) == (named_alike(log), b"")
+
+
+@pytest.mark.parametrize(
+    "compiler",
+    [OPT.with_flags(["-passes=indvars", "-S"]), Embedded("x86_64"), Embedded("x86_64", extra_flags=("-filetype=obj",))],
+)
+def test_runs_whose_stdout_is_kept_share_a_worker(outcome_of, compiler):
+    earlier = set(children(os.getpid()))
+    first = outcome_of(compiler, LOOP).stdout
+    assert first and set(children(os.getpid())) == earlier
+    assert outcome_of(compiler, LOOP).stdout == first
+    (worker,) = set(children(os.getpid())) - earlier
+    assert outcome_of(compiler, b"no IR").stdout == b""
+    assert outcome_of(compiler, LOOP).stdout == first
+    assert set(children(os.getpid())) - earlier == {worker}
 
 
 def test_same_expansion_of_a_default_pipeline(outcome_of):

@@ -54,8 +54,9 @@ class Embedded(Invocation):
     def open(self, workspace: Workspace) -> Runner:
         from oracles.tools.embedded.runner import EmbeddedRunner
 
+        folder = workspace.scratch.root
         return EmbeddedRunner(
-            self.mtriple, self.mcpu, self.mattr, self.opt, self.global_isel, self.passes, self.extra_flags
+            folder, self.mtriple, self.mcpu, self.mattr, self.opt, self.global_isel, self.passes, self.extra_flags
         )
 
     def describe(self) -> str:

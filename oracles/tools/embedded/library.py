@@ -2,7 +2,8 @@
 
 import ctypes
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import c_bool, c_char_p, c_int, c_size_t, c_uint, c_void_p
 from functools import cache
 from typing import Any
@@ -123,11 +124,13 @@ def error_text(library: Library, error: Error) -> bytes:
     return library.error_message(payload) if payload else b""
 
 
-def open_stream(library: Library, path: str) -> int:
-    """A raw_fd_ostream, which stays open for as long as the process lives."""
-    stream: int = library.operator_new(_STREAM_BYTES)
-    library.construct_stream(stream, os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666), False, False, 0)
-    return stream
+@contextmanager
+def open_stream(library: Library, path: str) -> Iterator[int]:
+    """A raw_fd_ostream, which its user must flush. It is never destroyed, since a crash may leave it half changed."""
+    with open(path, "wb") as file:
+        stream: int = library.operator_new(_STREAM_BYTES)
+        library.construct_stream(stream, file.fileno(), False, False, 0)
+        yield stream
 
 
 def set_options(library: Library, options: Sequence[str]) -> None:

@@ -2,7 +2,6 @@
 
 import ctypes
 import os
-from functools import cached_property
 from pathlib import Path
 
 import llvmlite.binding as llvm
@@ -28,33 +27,30 @@ class _PlainMachine:
 
 
 class EmbeddedLlc(ModuleReader[LlcMachine | _PlainMachine]):
-    """`llc -mtriple=TRIPLE -mcpu=CPU -mattr=FEATURES -O OPT -o OUTPUT -filetype=FILE_TYPE`.
+    """`llc -mtriple=TRIPLE -mcpu=CPU -mattr=FEATURES -O OPT -filetype=FILE_TYPE`.
 
     An empty triple is the module's, or else the host's. It can crash, so use it in a worker.
     """
 
-    def __init__(
-        self, triple: str, cpu: str, features: str, opt: int, output: str = os.devnull, file_type: str = "asm"
-    ) -> None:
+    def __init__(self, triple: str, cpu: str, features: str, opt: int, file_type: str = "asm") -> None:
         super().__init__(load_library(), triple, cpu, features)
         if triple and not has_target(self._triple):
             raise ReduceError(f"the embedded LLVM has no target for the triple '{triple}'")
         if file_type not in FILE_TYPES:
             raise ReduceError(f"-filetype must be one of {', '.join(FILE_TYPES)}, not '{file_type}'")
         self._opt = opt
-        self._output = output
         self._file_type = file_type
         self._handler = DiagnosticHandler(self._print_diagnostic)
         self._has_errors = False
 
-    def compile(self, data: bytes) -> int:
-        """Print what llc prints, and return its exit status."""
+    def compile(self, data: bytes, output: str = os.devnull) -> int:
+        """Print what `llc -o OUTPUT` prints, and return its exit status."""
         self._has_errors = False
         try:
             with llvm.create_context() as context:
                 if self._library:
                     self._library.set_diagnostic_handler(context, self._handler, None, True)
-                self._compile(context, data)
+                self._compile(context, data, output)
         except RejectedError as error:
             report_rejection(error)
             return 1
@@ -62,16 +58,18 @@ class EmbeddedLlc(ModuleReader[LlcMachine | _PlainMachine]):
             return crash.status
         return int(self._has_errors)
 
-    def _compile(self, context: llvm.ContextRef, data: bytes) -> None:
+    def _compile(self, context: llvm.ContextRef, data: bytes, output: str) -> None:
         with self._read(context, data) as (module, machine):
             if isinstance(machine, LlcMachine):
                 self._set_function_attributes(module)
-                machine.emit(module, self._stream, self._file_type, self._call)
+                assert self._library
+                with open_stream(self._library, output) as stream:
+                    machine.emit(module, stream, self._file_type, self._call)
             else:
                 # llvmlite's emit_assembly would insist on UTF-8.
                 code = machine.machine._emit_to_memory(module, use_object=self._file_type == "obj")
                 if self._file_type != "null":
-                    Path(self._output).write_bytes(code)
+                    Path(output).write_bytes(code)
 
     def _create_machine(self, triple: str) -> LlcMachine | _PlainMachine:
         triple = triple or llvm.get_default_triple()
@@ -82,11 +80,6 @@ class EmbeddedLlc(ModuleReader[LlcMachine | _PlainMachine]):
 
     def _layout(self, machine: LlcMachine | _PlainMachine, own_layout: str) -> str:
         return machine.data_layout
-
-    @cached_property
-    def _stream(self) -> int:
-        assert self._library
-        return open_stream(self._library, self._output)
 
     def _print_diagnostic(self, diagnostic: int, _: int | None) -> None:
         """llc goes on after an error, and may then crash. LLVM's default handler would exit."""

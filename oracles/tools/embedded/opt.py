@@ -48,12 +48,12 @@ def split_opt_flags(flags: Flags) -> tuple[OptFlags, list[str]]:
 
 
 class EmbeddedOpt(ModuleReader[LlcMachine | None]):
-    """`opt -mtriple=TRIPLE -mcpu=CPU -mattr=FEATURES -passes=PASSES FLAGS -o OUTPUT`.
+    """`opt -mtriple=TRIPLE -mcpu=CPU -mattr=FEATURES -passes=PASSES FLAGS`.
 
     An empty triple is the module's. With neither, there is no target machine. It can crash, so use it in a worker.
     """
 
-    def __init__(self, triple: str, cpu: str, features: str, passes: str, flags: OptFlags, output: str) -> None:
+    def __init__(self, triple: str, cpu: str, features: str, passes: str, flags: OptFlags) -> None:
         library = load_library()
         assert library
         super().__init__(library, triple, cpu, features)
@@ -62,7 +62,6 @@ class EmbeddedOpt(ModuleReader[LlcMachine | None]):
         self._functions = pass_functions(library)
         self._passes = passes
         self._flags = flags
-        self._output = output
 
     def check_pipeline(self) -> None:
         """Raises ReduceError with LLVM's message. Without -mtriple, a module may yet bring the target of a pass."""
@@ -79,8 +78,8 @@ class EmbeddedOpt(ModuleReader[LlcMachine | None]):
             complaints.append(complaint)
         raise ReduceError(os.fsdecode(complaints[0]))
 
-    def compile(self, data: bytes) -> int:
-        """Print what opt prints, and return its exit status. As in opt, an error from a pass ends the process."""
+    def compile(self, data: bytes, output: str = os.devnull) -> int:
+        """Print what `opt -o OUTPUT` prints, and return its exit status. As in opt, a pass's error ends the process."""
         try:
             with llvm.create_context() as context:
                 self._functions.unique_debug_types(context)
@@ -90,30 +89,27 @@ class EmbeddedOpt(ModuleReader[LlcMachine | None]):
                 ):
                     if machine:
                         self._set_function_attributes(module)
-                    return self._optimize(module, pipeline)
+                    return self._optimize(module, pipeline, output)
         except RejectedError as error:
             report_rejection(error)
             return 1
         except CrashedError as crash:
             return crash.status
 
-    def _optimize(self, module: llvm.ModuleRef, pipeline: Pipeline) -> int:
+    def _optimize(self, module: llvm.ModuleRef, pipeline: Pipeline, output: str) -> int:
         if complaint := pipeline.add(self._passes):
             os.write(2, b"error: %s\n" % complaint)
             return 1
         pipeline.add("verify")
         if self._flags.prints_pipeline:
-            pipeline.print(open_stream(self._functions.library, self._output))
-            self._write(b"\n")
+            with open_stream(self._functions.library, output) as stream:
+                pipeline.print(stream)
+            _append(output, b"\n")
             return 0
         pipeline.run(module, self._call)
         if not self._flags.disable_output:
-            self._write(printed(module) if self._flags.prints_text else module.as_bitcode())
+            _append(output, printed(module) if self._flags.prints_text else module.as_bitcode())
         return 0
-
-    def _write(self, data: bytes) -> None:
-        with open(self._output, "ab") as output:
-            output.write(data)
 
     def _create_machine(self, triple: str) -> LlcMachine | None:
         if has_target(triple):
@@ -127,6 +123,11 @@ class EmbeddedOpt(ModuleReader[LlcMachine | None]):
     def _layout(self, machine: LlcMachine | None, own_layout: str) -> str:
         """Unlike llc, opt keeps a layout that the module has."""
         return machine.data_layout if machine and not own_layout else own_layout
+
+
+def _append(path: str, data: bytes) -> None:
+    with open(path, "ab") as file:
+        file.write(data)
 
 
 def _names_architecture(triple: str) -> bool:

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from oracles.tools.embedded.library import Library
 from oracles.tools.embedded.trace import named_trace
+from oracles.tools.stack_limit import usual_stack_bytes
 
 _GUARD_BYTES = 1 << 20  # below the stack, as Linux leaves below a process's own
 _HANDLER_STACK_BYTES = 1 << 18  # ample for a few frames of Python, or for LLVM's handler
@@ -91,10 +92,6 @@ def can_recover() -> bool:
     """Python 3.14 takes a call on a stack other than its own for an overflow."""
     is_known_platform = sys.platform == "linux" and os.uname().machine == "x86_64"
     return is_known_platform and sys.version_info < (3, 14) and usual_stack_bytes() != resource.RLIM_INFINITY
-
-
-def usual_stack_bytes() -> int:
-    return resource.getrlimit(resource.RLIMIT_STACK)[0]
 
 
 class Recovery:
