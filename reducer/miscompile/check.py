@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from oracles.checks.check import Check, Facts, Regression, Run, Verdict
 from oracles.execution.outcome import Limits, Outcome
@@ -12,6 +12,7 @@ from oracles.tools.invocation import Invocation
 from reducer.ir.module import Module
 from reducer.languages import LLVM_IR
 from reducer.miscompile.comparison import (
+    NATIVE_CALLS,
     Comparer,
     Expectation,
     Hints,
@@ -73,7 +74,9 @@ class MiscompileCheck(Check):
         entry = module.function(self._start.entry.name)
         if entry and entry.kind == "function" and entry.header.type == self._start.entry.header.type:
             tried = chain([self._start.witness], tried)
-        return expectations(module, tried, self.steps, _RUNS_OF_STEPS * self.steps)
+        expected = expectations(module, tried, self.steps, _RUNS_OF_STEPS * self.steps)
+        # The call that went wrong comes first. A candidate that has lost the bug must not cost a run of every function.
+        return expected if is_optimizer(self._start.compiler) else islice(expected, NATIVE_CALLS)
 
     async def test(self, data: bytes) -> Verdict:
         started = time.monotonic()
@@ -86,7 +89,7 @@ class MiscompileCheck(Check):
         return await comparer.find(module, self.expectations(module), self._start.sought) if module else None
 
     async def prove(self, data: bytes) -> Verdict:
-        """Without the snapshot."""
+        """Without the snapshot, or a worker that has run before."""
         return (await self.try_with(self._comparer.compiler, data))[0]
 
     async def test_pool(self, data: bytes, runs: float) -> Verdict:
@@ -94,6 +97,7 @@ class MiscompileCheck(Check):
 
     async def try_with(self, compiler: Invocation, data: bytes, *, symbolize: bool = False) -> tuple[Verdict, Outcome]:
         comparer = self._comparer.with_compiler(compiler)
+        comparer.limits = comparer.limits._replace(fresh=True)
         found = await self._find(comparer, data)
         return Verdict(bool(found), failure=self._failure if found else None), comparer.failed or Outcome(status=0)
 

@@ -2,8 +2,9 @@
 
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from oracles.errors import ReduceError
@@ -11,9 +12,8 @@ from oracles.execution.outcome import Limits, Outcome
 from oracles.execution.output import KEPT_BYTES
 from oracles.execution.workspace import Workspace
 from oracles.tools.bisect import opens
-from oracles.tools.flags import value_of, without
+from oracles.tools.flags import without
 from oracles.tools.invocation import Invocation
-from oracles.tools.pipeline import with_pipeline
 from reducer.interpreter.behaviour import Behaviour, Choices, Seen
 from reducer.interpreter.run import run
 from reducer.ir.function import Function
@@ -34,7 +34,7 @@ _ENDLESS_FACTOR, _ENDLESS_FLOOR = 20, 300_000
 _SHORT_FLOOR = 2_000  # will do where no endless loop is looked for
 _SNAPSHOT_BYTES = 50_000  # whose optimised form is seldom too long to be kept
 _MODULE_START = "; ModuleID"
-_NATIVE_CALLS = 40  # for one compile
+NATIVE_CALLS = 40  # for one function, and for one compile; each costs a process
 _LOCAL_LINKAGES = ("internal", "private", "available_externally", "linkonce", "linkonce_odr")
 # Undefined behaviour and endless loops come of a wrong value or of poison, which may be all that a smaller case shows.
 _SIMPLER_KINDS = {"undefined": ("undefined", "poison", "value"), "endless": ("endless", "undefined", "poison", "value")}
@@ -112,6 +112,36 @@ def expectations(module: Module, tried: Iterable[Witness], max_steps: int, all_s
             return
 
 
+def _native_batches(module: Module, expected: Iterable[Expectation]) -> Iterator[list[Expectation]]:
+    """The first calls of each function, in batches that one object file can serve.
+
+    That file has the buffers of the batch's first call. A call that needs others starts a new batch if its function
+    has no call in this one, and is otherwise left out.
+    """
+    unfinished = {function.name for function in entries(module)}
+    counts: Counter[str] = Counter()
+    batch: list[Expectation] = []
+    for expectation in expected:
+        name = expectation.witness.call.function
+        counts[name] += 1
+        if counts[name] > NATIVE_CALLS:
+            continue
+        if not batch or set(expectation.witness.buffers) <= set(batch[0].witness.buffers):
+            batch.append(expectation)
+        elif all(other.witness.call.function != name for other in batch):
+            yield batch
+            batch = [expectation]
+        if counts[name] == NATIVE_CALLS:
+            unfinished.discard(name)
+        if counts[name] == NATIVE_CALLS or len(batch) == NATIVE_CALLS:
+            yield batch
+            batch = []
+        if not unfinished:
+            break
+    if batch:
+        yield batch
+
+
 def is_optimizer(compiler: Invocation) -> bool:
     """Its product is IR, which we interpret. That of any other compiler has to be run."""
     return compiler.adapter.pipeline(compiler.flags) is not None
@@ -134,6 +164,8 @@ class Comparer:
         """The last run of compiled code that the interpreter could not take to its end."""
         self.cannot_run: ReduceError | None = None
         """Why a back end's code could not be run, the last time that happened."""
+        self.native_calls = 0
+        """How many calls a back end's code has been given."""
         self._native_runners: dict[str, NativeRunner] = {}
         self._snapshot: Invocation | None = None
 
@@ -142,27 +174,10 @@ class Comparer:
 
         Only the stderr of a snapshot can be read, so the module is printed there.
         """
-        if not is_optimizer(self.compiler):
-            return
-        if self.compiler.uses_llvmlite:
-            self._snapshot = await self._with_print_pass()
-        else:
+        if is_optimizer(self.compiler):
             printing = printing_ir(self.compiler)
             printing = printing.with_flags([*printing.flags, "-o", "/dev/stderr"])
             self._snapshot = await printing.snapshot(self.workspace, b"")
-
-    async def _with_print_pass(self) -> Invocation | None:
-        """What serves the embedded opt as a snapshot: it forks a worker for each run whose stdout is kept.
-
-        None for a pipeline that starts with a function or loop pass, in which `print` would be one too.
-        """
-        flags = self.compiler.flags
-        pipeline = value_of(flags, "passes") + ",print"
-        printing = self.compiler.with_flags([*with_pipeline(flags, pipeline), "-disable-output"])
-        if not opens(self.workspace, printing):
-            return None
-        outcome = await self.workspace.run(printing, b"", self.limits)
-        return printing if outcome.output.startswith(_MODULE_START) else None
 
     def with_compiler(self, compiler: Invocation) -> "Comparer":
         return Comparer(self.workspace, compiler, self.limits.seconds)
@@ -174,7 +189,7 @@ class Comparer:
         if not first or not opens(self.workspace, self.compiler):
             return None
         if not is_optimizer(self.compiler):
-            return await self._find_by_running(module, [first, *islice(pending, _NATIVE_CALLS - 1)], sought)
+            return await self._find_by_running(module, chain([first], pending), sought)
         compiled = await self.optimized(LLVM_IR.printed(module))
         if not compiled or _has_same_code(module, compiled):
             return None
@@ -214,15 +229,26 @@ class Comparer:
                     break
         return None
 
-    async def _find_by_running(self, module: Module, expected: list[Expectation], sought: Sought) -> Miscompile | None:
+    async def _find_by_running(
+        self, module: Module, expected: Iterable[Expectation], sought: Sought
+    ) -> Miscompile | None:
+        for batch in _native_batches(module, expected):
+            buffered = with_buffers(module, batch[0].witness)
+            differences = await self._native_differences(buffered, batch)
+            if differences is None:
+                break
+            self.native_calls += len(batch)
+            for expectation, found in zip(batch, differences, strict=True):
+                if found and found.kind in sought.kinds:
+                    return self._miscompile(buffered, expectation, found, sought)
+        return None
+
+    async def _native_differences(self, module: Module, batch: list[Expectation]) -> list[Difference | None] | None:
+        """None if the module cannot be compiled or run."""
         from reducer.miscompile.native import NativeRunner  # imported only here, since most bugs need no native code
 
-        # One object file serves all the calls, so they must agree on its buffers.
-        first = expected[0].witness
-        expected = [other for other in expected if set(other.witness.buffers) <= set(first.buffers)]
-        module = with_buffers(module, first)
         triple = self.compiler.triple or module.triple
-        calls = [(witness.call, behaviour) for witness, behaviour in expected]
+        calls = [(witness.call, behaviour) for witness, behaviour in batch]
         try:
             if triple not in self._native_runners:
                 self._native_runners[triple] = NativeRunner(self.workspace, self.compiler, triple)
@@ -233,10 +259,7 @@ class Comparer:
             return None
         if differences is None:
             self.failed = Outcome(status=1)
-        for expectation, found in zip(expected, differences or (), strict=False):
-            if found and found.kind in sought.kinds:
-                return self._miscompile(module, expectation, found, sought)
-        return None
+        return differences
 
     def _miscompile(self, module: Module, expectation: Expectation, found: Difference, sought: Sought) -> Miscompile:
         sought = sought._replace(kinds=_SIMPLER_KINDS.get(found.kind, (found.kind,)))

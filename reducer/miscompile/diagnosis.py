@@ -65,7 +65,8 @@ def find_miscompile(workspace: Workspace, settings: Settings, tried: Iterable[At
         if error_of_run := _why_not_judged(comparer, name):
             trouble = trouble or error_of_run
         else:
-            verdicts.append(f"ran {textwrap.shorten(compiler.describe(), _SHOWN_COMMAND)}: {examined.agreement()}")
+            agreement = examined.agreement(comparer.native_calls or len(examined.defined))
+            verdicts.append(f"ran {textwrap.shorten(compiler.describe(), _SHOWN_COMMAND)}: {agreement}")
     if not verdicts:
         raise trouble or ReduceError("wrong code is looked for only in the middle end here, so choose an opt or passes")
     if trouble:
@@ -159,10 +160,10 @@ class _Input:
             elif all(other.ending != behaviour.ending for _, other in self._undefined):
                 self._undefined.append((witness, behaviour))
 
-    def agreement(self) -> str:
-        if len(self.defined) == 1:
+    def agreement(self, calls: int) -> str:
+        if calls == 1:
             return f"{self.defined[0].witness.call} behaves as it should"
-        return f"all {len(self.defined):,} well-defined calls that were tried behave as they should"
+        return f"all {calls:,} well-defined calls that were tried behave as they should"
 
     def why_not_defined(self) -> ReduceError:
         if not self._undefined:

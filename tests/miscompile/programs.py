@@ -91,3 +91,16 @@ CHANGES = [
 def typed(text):
     """`EVERYTHING`, or an argument of one of `CALLS`, as LLVM 14 spells it."""
     return _TEXT if text == EVERYTHING else text.replace("ptr @g", "[2 x %pair]* @g")
+
+
+# The x86 back end of LLVM 19 gets this product wrong.
+X87 = """
+target triple = "x86_64-unknown-linux-gnu"
+define i32 @f(i1 %small) {
+  %count = select i1 %small, i32 2, i32 16
+  %wide = uitofp i32 %count to x86_fp80
+  %product = fmul x86_fp80 %wide, 0xK4000C000000000000000
+  %result = fptosi x86_fp80 %product to i32
+  ret i32 %result
+}
+"""

@@ -17,6 +17,7 @@ from reducer.languages import LLVM_IR
 from reducer.source.front_end import Source
 from reducer.source.reduction import reduce_any
 from tests.lit import lit
+from tests.miscompile.programs import X87
 from tests.tools import INPUTS, need, reduce, run, script
 
 # InstCombine of LLVM 16 takes the wrong operand in a lane that is shifted by 0.
@@ -26,17 +27,6 @@ define <2 x i16> @shift(<2 x i16> %high) {
   ret <2 x i16> %joined
 }
 declare <2 x i16> @llvm.fshr.v2i16(<2 x i16>, <2 x i16>, <2 x i16>)
-"""
-# The x86 back end of LLVM 19 gets this product wrong.
-X87 = """
-target triple = "x86_64-unknown-linux-gnu"
-define i32 @f(i1 %small) {
-  %count = select i1 %small, i32 2, i32 16
-  %wide = uitofp i32 %count to x86_fp80
-  %product = fmul x86_fp80 %wide, 0xK4000C000000000000000
-  %result = fptosi x86_fp80 %product to i32
-  ret i32 %result
-}
 """
 LIT_TOOLS = {"FileCheck": "FileCheck-22", "not": "not-22"}
 

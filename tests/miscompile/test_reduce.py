@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from oracles.execution.workspace import Workspace
+from oracles.errors import NotFailingError
+from oracles.tools.command import Command
 from reducer.api import Embedded
 from reducer.api import reduce as reduce_in_python
 from reducer.job.settings import Settings
 from reducer.languages import LLVM_IR
-from reducer.miscompile.comparison import Comparer
 from reducer.miscompile.diagnosis import find_miscompile
 from reducer.miscompile.made_up_calls import made_up_calls
+from tests.miscompile.programs import X87
 from tests.tools import INPUTS, need, reduce, run, script, summary_of
 
 # InstCombine of LLVM 19 drops the select, and keeps a range that held only under it.
@@ -105,24 +106,23 @@ def test_each_function_gets_its_likeliest_calls_before_any_gets_the_rest():
     assert {witness.call.function for witness, _ in first_calls} == {"@f", "@g", "@h"}
 
 
-@pytest.mark.parametrize(
-    ("passes", "is_worker_kept"), [("function(loop(indvars))", True), ("default<O2>", True), ("indvars", False)]
-)
-def test_the_embedded_opt_gives_the_same_module_from_a_worker_that_it_keeps(passes, is_worker_kept, monkeypatch):
-    text, keeps_stdout, plain_run = (INPUTS / "wrong-loop.ll").read_bytes(), [], Workspace.run
-
-    def noting_run(workspace, compiler, data, limits):
-        keeps_stdout.append(limits.keep_stdout)  # which costs the embedded opt a new worker
-        return plain_run(workspace, compiler, data, limits)
-
-    monkeypatch.setattr(Workspace, "run", noting_run)
+def test_each_function_gets_its_turn_with_a_back_end():
+    """The first has more calls than are run, and the second needs a buffer, which the calls of the others lack."""
+    need("cc")
+    others = (
+        "define i64 @plain(i64 %a, i64 %b) {\n  ret i64 %a\n}\n"
+        "define i8 @reads(ptr %p) {\n  %v = load i8, ptr %p\n  ret i8 %v\n}\n"
+    )
     with Settings().workspace() as workspace:
-        comparer = Comparer(workspace, Embedded(passes=passes), 60)
-        expected = workspace.loop.run(comparer.optimized(text))
-        workspace.loop.run(comparer.take_snapshot())
-        assert LLVM_IR.printed(workspace.loop.run(comparer.optimized(text))) == LLVM_IR.printed(expected)
-        assert keeps_stdout[-1] != is_worker_kept
-        assert workspace.loop.run(comparer.optimized(b"define i32 @f() {\n  ret i32 %missing\n}\n")) is None
+        tried = [(Command((need("llc-19"), "-O2")), X87.replace("define", others + "define").encode())]
+        assert find_miscompile(workspace, Settings(), tried, "the input").entry.name == "@f"
+
+
+def test_only_the_calls_that_a_back_end_was_given_are_counted():
+    need("cc")
+    text = "".join(f"define i64 @{name}(i64 %a, i64 %b) {{\n  ret i64 %a\n}}\n" for name in "fg")
+    with Settings().workspace() as workspace, pytest.raises(NotFailingError, match="all 80 well-defined calls"):
+        find_miscompile(workspace, Settings(), [(Embedded(), text.encode())], "the input")
 
 
 @pytest.mark.parametrize(
