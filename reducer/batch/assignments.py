@@ -14,7 +14,7 @@ from reducer.batch.profile import Profile
 from reducer.batch.store import Store
 from reducer.batch.store.records import SERVICE_SCOPE, Case
 from reducer.batch.store.work_queue import Work
-from reducer.batch.tasks import Answer, Lowering, Refusal, Task
+from reducer.batch.tasks import Answer, Lowering, Refusal, Rivals, Task
 from reducer.batch.wrong_code import is_same_failure, profile_for_best
 from reducer.job.result import Result
 
@@ -58,7 +58,10 @@ class Assigner:
             path = self._store.sources.path_of(case.digest)
             task = Task("triage", case.id, profile, best or cases.original(case.id), cores, source_path=path)
         else:  # a reduction that was cut off goes on from its best case
-            task = Task("reduce", case.id, profile, best or cases.original(case.id), cores)
+            rivals = Rivals(case.digest, self._store.members.lowest_ranks(self._scope, case))
+            is_known_hang = case.status == "failing" and not case.outdated and case.failure.kind == "hang"
+            data = best or cases.original(case.id)
+            task = Task("reduce", case.id, profile, data, cores, rivals=rivals, is_known_hang=is_known_hang)
         return Assignment(task, partial(self._record, task, case))
 
     def _export(self, case: Case, reduced_with: Profile, best: bytes, cores: int) -> Assignment:

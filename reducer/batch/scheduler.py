@@ -23,6 +23,7 @@ _MAX_ATTEMPTS = 3  # a worker can be lost by chance, but a task that is lost thi
 _QUICK_WORK: tuple[Work, ...] = ("recheck", "export", "triage")
 ALL_WORK: tuple[Work, ...] = (*_QUICK_WORK, "reduce input", "reduce finding")
 _COMPILER_RETRY_S = 1.0  # a try costs little, and a link step takes seconds
+_QUEUE_MORE_S = 2.0  # planning reads every case, which for thousands takes as long as a small reduction
 
 
 @dataclass
@@ -65,13 +66,15 @@ class Scheduler:
     ) -> None:
         """`on_other_build` is called when a task meets a rebuilt compiler. Unless it raises, the task is tried again.
 
-        `queue_more` is called when a slot is free and no quick work waits. Work that is not of `kinds` is left alone.
+        `queue_more` is called when a slot is free and no quick work waits, but only at intervals while inputs wait to
+        be reduced. Work that is not of `kinds` is left alone.
         """
         self._store = store
         self._executor = executor
         self._scope = scope
         self._on_other_build = on_other_build
         self._queue_more = queue_more
+        self._queue_more_at = 0.0
         self._kinds = kinds
         self._assigner = Assigner(store, scope)
         self._messages: queue.SimpleQueue[tuple[Task, Update | Answer] | None] = queue.SimpleQueue()
@@ -108,7 +111,10 @@ class Scheduler:
         free = self._executor.slots - len(self._running)
         chosen = self._choose(_QUICK_WORK, free)
         if len(chosen) < free:
-            self._queue_more()
+            has_enough_work = len(self._choose((*_QUICK_WORK, "reduce input"), free)) == free
+            if not has_enough_work or now >= self._queue_more_at:
+                self._queue_more()
+                self._queue_more_at = time.monotonic() + _QUEUE_MORE_S
             chosen = self._choose(ALL_WORK, free)
         if not chosen:
             return

@@ -1,6 +1,6 @@
 """Units of work and their answers. They are plain data, so that they can go to another process or machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -8,6 +8,23 @@ from oracles.failures.failure import Failure
 from reducer.batch.profile import Profile
 from reducer.export.bundle import Bundle
 from reducer.job.result import Progress, Result
+
+
+class Rank(NamedTuple):
+    """The reduced case with the lowest rank stands for its bucket. `Members.failing` sorts alike."""
+
+    instructions: int
+    size: int
+    digest: str
+    input_digest: str
+
+
+class Rivals(NamedTuple):
+    """What a reduction must beat for its result to be shown on a page."""
+
+    input_digest: str
+    ranks: Mapping[tuple[str, str], Rank]
+    """The lowest so far, by the failure's key and the reduced case's operations. Cases equal in both share a bucket."""
 
 
 class Task(NamedTuple):
@@ -23,6 +40,10 @@ class Task(NamedTuple):
     from_fuzzer: bool = False
     source_path: Path | None = None
     """Set if `data` is a source file, which is compiled where it lies."""
+    rivals: Rivals | None = None
+    """For a reduction."""
+    is_known_hang: bool = False
+    """An earlier task has seen the input hang."""
 
 
 class Lowering(NamedTuple):

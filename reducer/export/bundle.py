@@ -90,7 +90,8 @@ class _Exporter:
             self.notes.append(NO_FILECHECK)
         if test.command.folder or script.command.folder:
             self.notes.append(NOT_PORTABLE)
-        _, outcome = self._loop.run(subject.check.try_with(self._compiler, self._data, symbolize=True))
+        has_stack = subject.result.failure.kind not in ("slow", "output")
+        _, outcome = self._loop.run(subject.tried_with(self._compiler, symbolize=has_stack))
         observed = Observed(outcome, self._report_command(test), commands[0], build, subject.failure_words)
         tables = {"Version": survey.versions(subject, triple), "Target": survey.targets(subject)}
         return {

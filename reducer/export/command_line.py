@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from oracles.errors import NotFailingError, ReduceError, UnreadableError
 from oracles.execution.words import PLACEHOLDER
+from oracles.failures.named import load_oracle
 from oracles.tools.bisect import Bisector, opens
 from oracles.tools.converters import converters_for
 from oracles.tools.flags import Flags, flattened, split_off, with_value, without
@@ -60,6 +61,13 @@ def _with_time_left(settings: Settings, started: float) -> Settings:
     return settings.with_time_left(time.monotonic() - started)
 
 
+def for_known_hang(settings: Settings) -> Settings:
+    """Settings under which the first run ends at the timeout, and does not go on to see whether a crash comes."""
+    if load_oracle(settings.oracle).name != "auto":
+        return settings
+    return dataclasses.replace(settings, oracle="hang")
+
+
 def with_smaller_command(result: Result, settings: Settings, hooks: Hooks | None = None) -> Result:
     """A result for the fewest flags and passes, or the same result if all are needed."""
     if result.compiler.is_test or result.ending != "finished":
@@ -86,6 +94,8 @@ def with_smaller_command(result: Result, settings: Settings, hooks: Hooks | None
 
     hooks = hooks or Hooks()
     settings = dataclasses.replace(settings, compiler=shrinker.compiler, try_installed=False)
+    if result.failure.kind == "hang":
+        settings = for_known_hang(settings)
     try:
         again = reduce_case(shrinker.data, settings, hooks._replace(on_best=hold))
     except ReduceError:

@@ -1,5 +1,6 @@
 """A reduced case that is about to be exported, with a check for trying it in other ways."""
 
+from oracles.checks.check import Verdict
 from oracles.checks.product import run_for_product
 from oracles.checks.retries import Retrying
 from oracles.errors import NotFailingError
@@ -30,6 +31,7 @@ class Subject:
         self.converter = found.converter
         self.check = Retrying(found.check, found.text)
         self.check.rate = result.failure_rate
+        self._trials: dict[tuple[Invocation, bytes, bool], tuple[Verdict, Outcome]] = {}
 
     @property
     def test_file(self) -> str:
@@ -56,6 +58,13 @@ class Subject:
     def fails_alike(self, compiler: Invocation, data: bytes) -> bool:
         verdict, _ = self.workspace.loop.run(self.check.try_with(compiler, data))
         return verdict.interesting
+
+    async def tried_with(self, compiler: Invocation, *, symbolize: bool = False) -> tuple[Verdict, Outcome]:
+        """What a compiler does with the case. It is remembered, since the report asks three times about our own."""
+        key = compiler, self.result.data, symbolize
+        if key not in self._trials:
+            self._trials[key] = await self.check.try_with(compiler, self.result.data, symbolize=symbolize)
+        return self._trials[key]
 
     def limits_for(self, data: bytes) -> Limits:
         return Limits(self.demand.timeout_for(data), self.workspace.memory)

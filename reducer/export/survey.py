@@ -55,7 +55,7 @@ def _rows(subject: Subject, compilers: Sequence[tuple[str, Invocation]]) -> list
 async def _verdict(subject: Subject, compiler: Invocation) -> str:
     own = subject.result.failure
     try:
-        verdict, outcome = await subject.check.try_with(compiler, subject.result.data)
+        verdict, outcome = await subject.tried_with(compiler)
     except ReduceError:
         return "not available"
     failure = verdict.failure

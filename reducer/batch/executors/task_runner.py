@@ -15,9 +15,11 @@ from oracles.failures.failure import Failure
 from reducer.batch.builds import adopt_digests
 from reducer.batch.executors.compiler_guard import CompilerGuard
 from reducer.batch.executors.source_triage import triage_source
-from reducer.batch.tasks import STOP, Answer, OnUpdate, Refusal, Task, Update
+from reducer.batch.operations import operations_of
+from reducer.batch.tasks import STOP, Answer, OnUpdate, Rank, Refusal, Task, Update
 from reducer.export.bundle import bundle_of
-from reducer.export.command_line import with_smaller_command
+from reducer.export.command_line import for_known_hang, with_smaller_command
+from reducer.job.files import digest_of
 from reducer.job.first_failure import Finder
 from reducer.job.garbage import collect_garbage_less_often
 from reducer.job.gate import Delivery
@@ -25,6 +27,7 @@ from reducer.job.reduction import Hooks, reduce_case
 from reducer.job.result import Best, Progress, Result, StoppedEarlyError
 from reducer.job.settings import Settings
 from reducer.languages import case_file_name, language_of
+from reducer.search.state import Case
 
 _UPDATE_S = 0.25  # often enough for a live page and a prompt cancel; each update may cost a write to the store
 
@@ -136,15 +139,32 @@ def _triage(workspace: Workspace, settings: Settings, data: bytes) -> Failure:
     return failure._replace(frames=())  # a stack is large, and is not stored
 
 
+def _is_outdone(task: Task, best: Best) -> bool:
+    """Whether its bucket has a better case, so that no page will show a line to reproduce this one.
+
+    Running that line takes the embedded compiler longer than a small reduction does.
+    """
+    if not task.rivals or not task.rivals.ranks or task.profile.settings.seeks_miscompile:
+        return False
+    operations = operations_of(best.text, best.failure)
+    if operations is None or not (rival := task.rivals.ranks.get((best.failure.key, operations))):
+        return False
+    language = language_of(best.text)
+    instructions = Case(language, language.parse(best.text), best.text).instructions
+    return rival < Rank(instructions, len(best.text), digest_of(best.text), task.rivals.input_digest)
+
+
 def _reduce(task: Task, settings: Settings, reporter: _Reporter) -> Result | Refusal:
     def delivery(best: Best) -> Delivery | None:
-        if best.bitcode or reporter.is_cancelled:
+        if best.bitcode or reporter.is_cancelled or _is_outdone(task, best):
             return None
         return Delivery(case_file_name(best.text), best.text, elsewhere=True)
 
     hooks = Hooks(
         reporter.on_best, reporter.on_progress, delivery, lambda: reporter.cores, lambda: reporter.is_cancelled
     )
+    if task.is_known_hang:
+        settings = for_known_hang(settings)
     if settings.keep_defined:
         from reducer.miscompile.keep_defined import defined_ir
 

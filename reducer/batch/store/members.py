@@ -5,10 +5,12 @@ from typing import Literal, NamedTuple
 
 from reducer.batch.store.database import Database
 from reducer.batch.store.records import CASE_COLUMNS, SERVICE_SCOPE, Case, Member, Origin
+from reducer.batch.tasks import Rank
 
 _WITH_CASES = "members JOIN cases ON id = case_id"
 _IS_LISTED_INPUT = "origin = 'input' AND role = 'listed'"
 _UPLOADS = f"{_WITH_CASES} WHERE scope = {SERVICE_SCOPE} AND {_IS_LISTED_INPUT}"
+_MAX_RIVALS = 200  # a new case seldom beats this many, and a service may hold any number
 
 Role = Literal["listed", "unlisted", "unlisted finding"]
 """schema.sql says what they mean."""
@@ -110,6 +112,28 @@ class Members:
             scope,
         )
         return [Case(*row) for row in rows]
+
+    def lowest_ranks(self, scope: int, case: Case) -> dict[tuple[str, str], Rank]:
+        """Of the latest inputs that are fully reduced under this case's profile, by key and operations.
+
+        Once the case's own failure is known, only those with its key are read.
+        """
+        rows = self._db.rows(
+            f"""SELECT key, operations, instructions, best_size, best_digest, digest FROM cases
+                WHERE key = coalesce(?, key) AND profile = ? AND id != ? AND reduction = 'done' AND reason = ''
+                AND outdated IS NULL AND instructions IS NOT NULL AND operations IS NOT NULL
+                AND EXISTS (SELECT 1 FROM members WHERE case_id = id AND scope = ? AND {_IS_LISTED_INPUT})
+                ORDER BY id DESC LIMIT {_MAX_RIVALS}""",
+            case.key,
+            case.profile,
+            case.id,
+            scope,
+        )
+        lowest: dict[tuple[str, str], Rank] = {}
+        for key, operations, *columns in rows:
+            rank = Rank(*columns)
+            lowest[key, operations] = min(rank, lowest.get((key, operations), rank))
+        return lowest
 
     def has_failure(self, scope: int, key: str) -> bool:
         sql = f"SELECT 1 FROM {_WITH_CASES} WHERE scope = ? AND key = ? AND status = 'failing' LIMIT 1"
