@@ -11,7 +11,7 @@ from reducer.interpreter.behaviour import Call
 from reducer.interpreter.run import run
 from reducer.ir.parse import parse_module
 from reducer.miscompile.native import NativeRunner
-from tests.miscompile.programs import CALLS, CHANGES, EVERYTHING, typed
+from tests.miscompile.programs import CALLS, CHANGES, EVERYTHING, X87, typed
 from tests.tools import need
 
 MEMORY = 2 << 30
@@ -102,19 +102,10 @@ def test_target_that_cannot_be_run(monkeypatch):
 
 
 def test_x87_constant_that_llc_19_gets_wrong(host):
-    text = """
-define i32 @f(i1 %small) {
-  %count = select i1 %small, i32 2, i32 16
-  %wide = uitofp i32 %count to x86_fp80
-  %product = fmul x86_fp80 %wide, 0xK4000C000000000000000
-  %result = fptosi x86_fp80 %product to i32
-  ret i32 %result
-}
-"""
     calls = [Call("@f", ("i1 false",))]
-    [found] = differences(llc(19), text, calls)
+    [found] = differences(llc(19), X87, calls)
     assert (found.kind, found.expected.split()[-1], found.got.split()[-1]) == ("value", "48", "12")
-    assert differences(llc(22), text, calls) == [None]
+    assert differences(llc(22), X87, calls) == [None]
 
 
 def test_sign_bits_that_llc_22_gets_wrong(host):
