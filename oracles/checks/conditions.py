@@ -102,7 +102,7 @@ class SameGuiltyPass(Wrapper):
 
     async def prove(self, data: bytes) -> Verdict:
         verdict = await self.inner.prove(data)
-        return await self._blame.prove(data) if verdict.interesting else verdict
+        return await self._blame.prove(data) if verdict.interesting and not self._has_one_pass else verdict
 
     async def try_with(self, compiler: Invocation, data: bytes, *, symbolize: bool = False) -> tuple[Verdict, Outcome]:
         verdict, outcome = await self.inner.try_with(compiler, data, symbolize=symbolize)

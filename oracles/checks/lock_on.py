@@ -148,6 +148,8 @@ def read_demanded(demand: Demand, outcome: Outcome) -> Failure | None:
 
 async def _came_broken(workspace: Workspace, compiler: Invocation, data: bytes, failure: Failure) -> bool:
     """LLVM says the same of an input that came broken as of one that a pass broke. An opt can be asked."""
+    if not failure.may_be_broken_input and compiler.adapter.verifies_input(compiler.flags):
+        return False
     verified, _ = await run_llvmlite(workspace, "verify", data)
     if verified.succeeded:
         return False

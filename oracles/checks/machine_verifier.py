@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from oracles.checks.check import Check, Facts, Verdict, Wrapper
 from oracles.checks.demand import default_timeout
-from oracles.execution.loop import Task, pause
+from oracles.execution.loop import Task, result_of
 from oracles.execution.outcome import Limits
 from oracles.execution.workspace import Workspace
 from oracles.failures.failure import Failure
@@ -22,7 +22,6 @@ _PIPELINE_FLAGS = ("x", "o", "run-pass", "passes", "start-before", "start-after"
 # A value that comes from a shell variable is not matched, since we cannot know it.
 _TARGET_FLAG_IN_SCRIPT = r"""(?<![\w-])--?(mtriple|march|mcpu|mattr)[= ]["']?([\w.,+-]+)(?![\w.,+$-])"""
 _TRIPLE_IN_MIR = rb'(?m)^\s*target\s+triple\s*=\s*"([\w.-]+)"'
-_POLL_S = 0.002  # short beside a run of llc
 
 
 class MachineVerified(Wrapper):
@@ -55,9 +54,7 @@ class MachineVerified(Wrapper):
     async def _is_valid(self, data: bytes) -> bool:
         if not self._finding_verifier:  # tests overlap, and all wait for this one search
             self._finding_verifier = self._workspace.loop.start(self._find_verifier())
-        while not self._finding_verifier.done:
-            await pause((), _POLL_S)
-        verifier = self._finding_verifier.result
+        verifier = await result_of(self._finding_verifier)
         return verifier is None or await self._accepts(verifier, data)
 
     async def _find_verifier(self) -> Invocation | None:

@@ -1,10 +1,13 @@
 """Repeat the tests of a failure that comes and goes."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine, Sequence
+from functools import partial
+from typing import Any
 
 from oracles.checks.check import Check, Facts, Run, Verdict, Wrapper
 from oracles.execution.outcome import Outcome
+from oracles.execution.workspace import Workspace
 from oracles.tools.invocation import Invocation
 
 _ACCEPTED_MISS_RATE = 0.03  # of candidates that do fail at the measured rate
@@ -16,6 +19,8 @@ _FRAGILE_SAMPLES = 6  # to search again costs far more than a case that fails in
 _STEADY_RUNS = 10  # a case that fails this often in a row is taken always to fail
 _SURE_SHOWINGS = 5  # the runs in which a failure is expected this often miss it less than 1% of the time
 
+_Test = Callable[[bytes], Coroutine[Any, Any, Verdict]]
+
 
 def runs_to_show(rate: float) -> int:
     """How many runs all but surely show a failure that shows in this share of them."""
@@ -25,8 +30,9 @@ def runs_to_show(rate: float) -> int:
 class Retrying(Wrapper):
     """Tests each candidate once, until verdicts disagree. Then it measures the failure's rate and repeats to suit."""
 
-    def __init__(self, inner: Check, original: bytes) -> None:
+    def __init__(self, inner: Check, workspace: Workspace, original: bytes) -> None:
         super().__init__(inner)
+        self._workspace = workspace
         self._original = original
         self._repeats = 1
         """Runs that a candidate gets to show the failure."""
@@ -78,17 +84,18 @@ class Retrying(Wrapper):
     async def confirm(self, data: bytes) -> bool:
         """By a proof. A few more runs show a failure that comes and goes."""
         if self.facts.is_fragile and not self.is_intermittent:
-            hits = sum([(await self.inner.prove(data)).interesting for _ in range(_FRAGILE_SAMPLES)])
+            hits = await self._count_hits(data, [self.inner.prove] * _FRAGILE_SAMPLES)
             if hits < _FRAGILE_SAMPLES / 2:
                 return False
             self.rate = hits / _FRAGILE_SAMPLES
             return True
+        if not self.is_intermittent:
+            runs = [self.prove] + [self._test_once] * (_CONFIRMATIONS - 1)
+            return await self._count_hits(data, runs) == _CONFIRMATIONS
         if not (await self.prove(data)).interesting:
             return False
-        if self.is_intermittent:
-            self.rate = max(await self._hits(data), 1) / _RATE_SAMPLES
-            return True
-        return await self._fails_in_a_row(data, _CONFIRMATIONS - 1)
+        self.rate = max(await self._hits(data), 1) / _RATE_SAMPLES
+        return True
 
     async def is_reliable(self, data: bytes) -> bool:
         """Whether the search can go on from this case, after a later one has turned out not to fail."""
@@ -113,7 +120,7 @@ class Retrying(Wrapper):
             return await self.inner.prove(data)  # it may be far slower than the best case, which sets a test's budget
         return await self.inner.test(data)
 
-    async def _repeated(self, run: Callable[[bytes], Awaitable[Verdict]], data: bytes) -> Verdict:
+    async def _repeated(self, run: _Test, data: bytes) -> Verdict:
         for _ in range(self._repeats):
             verdict = await run(data)
             if verdict.interesting or verdict.invalid:
@@ -127,4 +134,10 @@ class Retrying(Wrapper):
         return True
 
     async def _hits(self, data: bytes) -> int:
-        return sum([(await self._test_once(data)).interesting for _ in range(_RATE_SAMPLES)])
+        return await self._count_hits(data, [self._test_once] * _RATE_SAMPLES)
+
+    async def _count_hits(self, data: bytes, runs: Sequence[_Test]) -> int:
+        # Scripts may disturb each other, and these runs are there to find that out.
+        at_once = self._workspace.jobs if self.facts.compiler.is_isolated else 1
+        verdicts = await self._workspace.loop.gather([partial(run, data) for run in runs], at_once)
+        return sum(verdict.interesting for verdict in verdicts)

@@ -57,9 +57,8 @@ class SingleRunCheck(Check):
 
     @cached_property
     def _compiler_verifies(self) -> bool:
-        # LLVM says the same of an input that came broken as of one that a pass broke.
-        compiler = self._baseline.compiler
-        return compiler.adapter.verifies_input(compiler.flags) and not self._baseline.failure.is_broken_ir
+        compiler, failure = self._baseline.compiler, self._baseline.failure
+        return compiler.adapter.verifies_input(compiler.flags) and not failure.may_be_broken_input
 
     @property
     def facts(self) -> Facts:
@@ -116,7 +115,7 @@ class SingleRunCheck(Check):
 
     def distrust(self) -> None:
         self._needs_fresh_runs = True
-        self._shortcuts.quickest = self._baseline.compiler
+        self._shortcuts.give_up()
         self._small_stack.give_up()
 
     def _ordinary_limits(self, seconds: float) -> Limits:
@@ -133,12 +132,15 @@ class SingleRunCheck(Check):
 
     async def _judge_quickly(self, data: bytes, limits: Limits) -> Verdict:
         stack = self._small_stack.bytes
-        verdict = await self._judge(self._shortcuts.quickest, data, limits._replace(stack=stack))
+        verdict = await self._judge_by_shortcut(data, limits._replace(stack=stack))
         if stack and verdict.other_failure and may_come_from_small_stack(verdict.other_failure):
-            verdict = await self._judge(self._shortcuts.quickest, data, limits)
+            verdict = await self._judge_by_shortcut(data, limits)
             if verdict.interesting:
                 self._small_stack.give_up()
         return verdict
+
+    async def _judge_by_shortcut(self, data: bytes, limits: Limits) -> Verdict:
+        return await self._shortcuts.quickest(lambda compiler: self._judge(compiler, data, limits))
 
     async def _judge(self, compiler: Invocation, data: bytes, limits: Limits) -> Verdict:
         verdict, _ = await self._observe(compiler, data, limits)
@@ -165,6 +167,8 @@ class SingleRunCheck(Check):
         failure = self._read(outcome)
         if not failure:
             return Verdict(False, seconds=outcome.seconds)
+        if failure.may_be_broken_input and self._baseline.failure.is_broken_ir and self._compiler_verifies:
+            return Verdict(False, True, failure._replace(frames=()), outcome.seconds)
         interesting = self._is_the_bug(failure) and self._demand.matches(outcome)
         return Verdict(interesting, failure.kind == "rejected", failure._replace(frames=()), outcome.seconds)
 

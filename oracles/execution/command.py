@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from oracles.execution.loop import Task, result_of
 from oracles.execution.mirror import Mirror
 from oracles.execution.outcome import Limits, Outcome
 from oracles.execution.process import run_program
@@ -81,9 +82,14 @@ class SnapshotRunner(CommandRunner):
 
     _snapshot: "Snapshot | None" = None
     _snapshot_suffix = ""
+    _taking: Task[bool] | None = None
 
     async def take_snapshot(self, like: bytes) -> bool:
-        """For candidates with the same suffix as `like`. Tells whether it can be done here."""
+        """Once, for candidates with the same suffix as `like`. Tells whether it can be done here."""
+        self._taking = self._taking or self._workspace.loop.start(self._take_snapshot(like))
+        return await result_of(self._taking)
+
+    async def _take_snapshot(self, like: bytes) -> bool:
         from oracles.execution.snapshot import Snapshot
 
         mirror = self._new_mirror(self._suffix_for(like))

@@ -7,18 +7,27 @@ import math
 import select
 import time
 import types
-from collections.abc import Coroutine, Generator, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Generator, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
-# What a paused task waits for: one of these descriptors to be readable, or this time on the monotonic clock.
-_Wait = tuple[Sequence[int], float]
+# What a paused task waits for: one of these descriptors to be readable, this time on the monotonic clock, or the end
+# of another task.
+_Wait = tuple[Sequence[int], float, "Task[Any] | None"]
 
 
 @types.coroutine
 def pause(descriptors: Sequence[int], seconds: float) -> Generator[_Wait, None, None]:
     """Sleep until one of the descriptors is readable, or for `seconds`."""
-    yield descriptors, time.monotonic() + seconds
+    yield descriptors, time.monotonic() + seconds, None
+
+
+@types.coroutine
+def result_of(task: "Task[T]") -> Generator[_Wait, None, T]:
+    """Sleep until another task has returned. Any number may wait for one, which must not be cancelled before them."""
+    if not task.done:
+        yield (), math.inf, task
+    return task.result
 
 
 class Task(Generic[T]):
@@ -65,7 +74,7 @@ class Loop:
     def step(self, at_most: float = math.inf) -> None:
         """Wait until some task can go on, or for `at_most` seconds, and advance all that can."""
         self._tasks = [task for task in self._tasks if task.wait]
-        waits = [(task, *task.wait) for task in self._tasks if task.wait]
+        waits = [(task, task.wait[0], _deadline(task.wait)) for task in self._tasks if task.wait]
         if not waits:
             return
         poller = select.poll()
@@ -93,6 +102,19 @@ class Loop:
             tasks.append(self.start(coroutine))
         return [self.wait_for(task) for task in tasks]
 
+    async def gather(self, start: Sequence[Callable[[], Coroutine[Any, Any, T]]], at_once: int) -> list[T]:
+        """For use within a task, and for runs that take about equally long. Gives their results, in order."""
+        tasks: list[Task[T]] = []
+        try:
+            for make in start:
+                if len(tasks) >= at_once:
+                    await result_of(tasks[-at_once])
+                tasks.append(self.start(make()))
+            return [await result_of(task) for task in tasks]
+        finally:
+            for task in tasks:
+                task.cancel()
+
     def wait_for(self, task: Task[T]) -> T:
         while not task.done:
             self.step()
@@ -101,3 +123,8 @@ class Loop:
     def close(self) -> None:
         while self._tasks:
             self._tasks.pop().cancel()
+
+
+def _deadline(wait: _Wait) -> float:
+    _, deadline, awaited = wait
+    return 0.0 if awaited and not awaited.wait else deadline

@@ -113,6 +113,11 @@ class Failure(NamedTuple):
         return self.kind == "fatal" and bool(BROKEN_IR.match(self.message))
 
     @property
+    def may_be_broken_input(self) -> bool:
+        """LLVM says the same of an input that came broken as of one that a pass broke, but then names no pass."""
+        return self.is_broken_ir and not self.running_pass
+
+    @property
     def is_from_verifier(self) -> bool:
         """The IR verifier or the machine verifier stopped the compiler."""
         return self.is_broken_ir or (self.kind == "fatal" and self.message.startswith(BAD_MACHINE_CODE))

@@ -2,6 +2,7 @@
 
 import mmap
 import struct
+from collections.abc import Iterable
 from contextlib import suppress
 
 from oracles.failures.elf import SHT_DYNSYM, SHT_SYMTAB, SYMBOL_BYTES, demangle, symbol_section
@@ -21,6 +22,11 @@ def with_named_frame(failure: Failure) -> Failure:
     return failure._replace(
         named_frame=first_name([frame._replace(function=_name(frame)) for frame in telling[:_FRAMES]])
     )
+
+
+def function_names(frames: Iterable[Frame]) -> list[str]:
+    """With "" for each that has none."""
+    return [_name(frame) for frame in frames]
 
 
 def _name(frame: Frame) -> str:

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from oracles.errors import ReduceError
+from oracles.failures.frame_names import function_names
 from reducer.cli.steps import StepLog
 from reducer.cli.watching import watched
 from reducer.job.destination import DEFAULT_FOLDER
@@ -61,13 +62,21 @@ def advise_mir(result: Result, settings: Settings) -> None:
         return
     if language_of(result.data) is not LLVM_IR:
         return
+    if _is_in_machine_pass(result, settings):
+        result.notes.append("the failure is in a machine pass; add --mir to go on reducing it as Machine IR")
+
+
+def _is_in_machine_pass(result: Result, settings: Settings) -> bool:
+    """The stack tells, where it is whole and has names. That spares a run."""
+    failure = result.failure
+    names = "\n".join(function_names(failure.frames))
+    if "FPPassManager::runOnFunction" in names:
+        return "MachineFunctionPass::runOnFunction" in names and failure.pass_name != "IRTranslator"
     from oracles.tools.machine_passes import machine_passes_run
 
     seconds = _ADVICE_HANG_S if failure.kind == "hang" else settings.demand().timeout_for(result.data)
     with settings.workspace() as workspace:
-        machine_passes = workspace.loop.run(machine_passes_run(workspace, result.compiler, result.data, seconds))
-    if machine_passes:
-        result.notes.append("the failure is in a machine pass; add --mir to go on reducing it as Machine IR")
+        return bool(workspace.loop.run(machine_passes_run(workspace, result.compiler, result.data, seconds)))
 
 
 def _prepared_for_cvise(path: Path, files: dict[str, bytes]) -> str:

@@ -29,7 +29,7 @@ class Subject:
             raise NotFailingError(f"the reduced case no longer fails with {result.compiler.describe()}")
         self.found = found
         self.converter = found.converter
-        self.check = Retrying(found.check, found.text)
+        self.check = Retrying(found.check, workspace, found.text)
         self.check.rate = result.failure_rate
         self._trials: dict[tuple[Invocation, bytes, bool], tuple[Verdict, Outcome]] = {}
 

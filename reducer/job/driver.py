@@ -79,7 +79,7 @@ class Driver:
         self.test_seconds = found.seconds
         """What a test of the best case takes."""
         self.is_provisional = False
-        """The input's own run has yet to prove that it hangs."""
+        """The input has yet to prove that it hangs, or that the failure is its doing."""
         self.pass_name = ""
         self.obstacles = Obstacles()
         self.on_step: Callable[[Step], None] = lambda step: None

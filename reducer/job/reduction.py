@@ -121,7 +121,7 @@ class _Reduction:
         if not self._driver or self._driver.original is not found.text or found.has_missed:
             self._start_search(found)
         assert self._driver
-        self._check_that_the_input_matters(found, self._driver.check)
+        self._check_that_the_input_matters(found, self._driver)
         self._driver.is_provisional = False
         self._publisher = Publisher(self._workspace, self._settings, found, self._source, self._on_best)
         try:
@@ -172,11 +172,16 @@ class _Reduction:
             self._early_gate.cancel()
             self._early_gate = None
 
-    def _check_that_the_input_matters(self, found: Found, check: Retrying) -> None:
-        loop, compiler = self._workspace.loop, check.facts.compiler
+    def _check_that_the_input_matters(self, found: Found, driver: "Driver") -> None:
+        loop, check = self._workspace.loop, driver.check
+        compiler = check.facts.compiler
         if found.has_missed:
             loop.run(check.measure_input(has_missed=True))
-        if all(loop.run(check.prove(b"")).interesting for _ in range(2)):
+        on_nothing = loop.start(check.prove(b""))
+        if self._settings.job_count > 1 and compiler.is_isolated:
+            driver.is_provisional = True
+            driver.run(lambda: not on_nothing.done and self._keep_going())
+        if loop.wait_for(on_nothing).interesting and loop.run(check.prove(b"")).interesting:
             raise ignores_input(compiler)
         others = StillCompiles(check, self._workspace, self._demand, self._settings.must_compile(compiler))
         if objection := loop.run(others.objection(found.text)):
@@ -259,6 +264,8 @@ class _Reduction:
         workspace, settings = self._workspace, self._settings
         seconds = self._finder.seconds_for(compiler, text)
         first = workspace.loop.start(lock_on(workspace, self._demand, compiler, text, seconds))
+        if settings.job_count > 1 and not compiler.is_test:
+            workspace.loop.start(compiler.snapshot(workspace, text))  # so that it is ready for the first candidate
         self._prepare_search(compiler, text)
         patience = _GUESS_S + len(text) / _GUESS_BYTES_PER_SECOND
         may_guess = self._demand.oracle.allows("hang") and settings.job_count > 1 and not compiler.is_test
@@ -314,7 +321,7 @@ class _Reduction:
         workspace, check = self._workspace, found.check
         if others := self._settings.must_compile(check.facts.compiler):
             check = StillCompiles(check, workspace, self._demand, others)
-        retrying = Retrying(self._language.screened(check, workspace, found.text), found.text)
+        retrying = Retrying(self._language.screened(check, workspace, found.text), workspace, found.text)
         self._driver = Driver(workspace, self._settings, found, retrying, self._case(found.text), self._started)
         self._driver.on_step, self._driver.on_confirming = self._on_step, self._on_confirming
         self._early_steps.clear()

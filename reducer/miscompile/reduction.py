@@ -171,7 +171,7 @@ class _Reduction:
         settings = dataclasses.replace(self._settings, compiler=start.compiler)
         case = Case(language, language.parse(text), text)
         found = Found(language, text, check, self._failure, 0.0)
-        driver = Driver(self._workspace, settings, found, Retrying(check, text), case, self._started)
+        driver = Driver(self._workspace, settings, found, Retrying(check, self._workspace, text), case, self._started)
 
         # The first step that halves the case. How many more the driver takes before it stops depends on timing.
         halved: bytes | None = None

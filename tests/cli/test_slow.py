@@ -115,6 +115,6 @@ def test_a_hang_that_nothing_was_removed_from_is_given_time_to_end():
 def test_a_hang_that_does_not_come_back_is_pointed_here():
     settings = Settings()
     with settings.workspace() as workspace:
-        rollback = Rollback(Retrying(taken_for_a_hang(workspace, settings), QUICK.encode()), QUICK.encode())
+        rollback = Rollback(Retrying(taken_for_a_hang(workspace, settings), workspace, QUICK.encode()), QUICK.encode())
         with pytest.raises(ReduceError, match="use --slower-than"):
             workspace.loop.run(rollback.fall_back(QUICK.encode()))
