@@ -34,7 +34,7 @@ class AsBitcode(Wrapper):
     async def try_with(self, compiler: Invocation, data: bytes, *, symbolize: bool = False) -> tuple[Verdict, Outcome]:
         return await self.inner.try_with(compiler, await self._assembled(data) or data, symbolize=symbolize)
 
-    def note_best(self, data: bytes, seconds: float | None, *, has_one_function: bool) -> None:
+    def note_best(self, data: bytes, seconds: float | None) -> None:
         """A shortcut would be tried on the text, so the inner check is not told, and keeps the input's budget."""
 
 

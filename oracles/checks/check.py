@@ -95,7 +95,7 @@ class Check(ABC):
         """What `reduce run` has to be told in order to see the failure."""
 
     @abstractmethod
-    def note_best(self, data: bytes, seconds: float | None, *, has_one_function: bool) -> None:
+    def note_best(self, data: bytes, seconds: float | None) -> None:
         """Hear of the best case so far and, if it is new, of how long its test took."""
 
     @abstractmethod
@@ -134,8 +134,8 @@ class Wrapper(Check):
     def run_options(self, data: bytes) -> list[str]:
         return self.inner.run_options(data)
 
-    def note_best(self, data: bytes, seconds: float | None, *, has_one_function: bool) -> None:
-        self.inner.note_best(data, seconds, has_one_function=has_one_function)
+    def note_best(self, data: bytes, seconds: float | None) -> None:
+        self.inner.note_best(data, seconds)
 
     def distrust(self) -> None:
         self.inner.distrust()

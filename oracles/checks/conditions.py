@@ -110,9 +110,9 @@ class SameGuiltyPass(Wrapper):
             verdict, _ = await self._blame.try_with(compiler.with_flags(flags), data)
         return verdict, outcome
 
-    def note_best(self, data: bytes, seconds: float | None, *, has_one_function: bool) -> None:
+    def note_best(self, data: bytes, seconds: float | None) -> None:
         for check in (self.inner, self._blame):
-            check.note_best(data, seconds, has_one_function=has_one_function)
+            check.note_best(data, seconds)
 
     def distrust(self) -> None:
         self.inner.distrust()

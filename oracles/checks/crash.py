@@ -80,7 +80,7 @@ class CrashCheck(SingleRunCheck):
     def _line_budgets(self, data: bytes) -> Iterator[float]:
         yield self._timeout(data) + _START_UP_S
 
-    def _wants_shortcuts(self) -> bool:
+    def _wants_snapshot(self) -> bool:
         return self._best_seconds < _SNAPSHOT_WORTH_S
 
     def regression(self, data: bytes) -> Regression:

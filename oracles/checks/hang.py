@@ -49,7 +49,7 @@ class HangCheck(SingleRunCheck):
         brief = self._probe_seconds(data) / 2
         yield from (brief, 4 * brief, self._timeout(data), 2 * self._timeout(data) + 2)
 
-    def _wants_shortcuts(self) -> bool:
+    def _wants_snapshot(self) -> bool:
         return True
 
     async def _judge(self, compiler: Invocation, data: bytes, limits: Limits) -> Verdict:

@@ -7,8 +7,8 @@ from functools import cached_property
 from oracles.checks.check import Check, Facts, Regression, Run, Verdict
 from oracles.checks.demand import Baseline, Demand, default_timeout
 from oracles.checks.product import all_printed
-from oracles.checks.shortcuts import Shortcuts
 from oracles.checks.small_stack import SmallStack, may_come_from_small_stack
+from oracles.checks.snapshot_trial import SnapshotOnTrial
 from oracles.execution.outcome import Limits, Outcome
 from oracles.execution.usage import physical_memory
 from oracles.execution.workspace import Workspace
@@ -31,7 +31,7 @@ class SingleRunCheck(Check):
         self._demand = demand
         self._baseline = baseline
         self._best_seconds = baseline.outcome.seconds
-        self._shortcuts = Shortcuts(workspace, baseline.compiler, baseline.failure.running_pass, self._shows_with)
+        self._snapshot = SnapshotOnTrial(workspace, baseline.compiler, self._shows_with)
         self._small_stack = SmallStack(baseline.failure)
         self._needs_fresh_runs = False
 
@@ -49,7 +49,7 @@ class SingleRunCheck(Check):
         """How long a line gets to show the bug, at each try."""
         yield self._timeout(data)
 
-    def _wants_shortcuts(self) -> bool:
+    def _wants_snapshot(self) -> bool:
         return False
 
     def _read(self, outcome: Outcome) -> Failure | None:
@@ -105,17 +105,17 @@ class SingleRunCheck(Check):
             options.append(f"--memory-limit={self._workspace.memory >> 20}")
         return options
 
-    def note_best(self, data: bytes, seconds: float | None, *, has_one_function: bool) -> None:
+    def note_best(self, data: bytes, seconds: float | None) -> None:
         if seconds is not None:
             self._best_seconds = seconds
         self._small_stack.consider(data)
         needs_ordinary_runs = self._baseline.symbolize or self._needs_fresh_runs or self._reads_product
-        if self._wants_shortcuts() and not needs_ordinary_runs:
-            self._shortcuts.consider(data, has_one_function=has_one_function)
+        if self._wants_snapshot() and not needs_ordinary_runs:
+            self._snapshot.take(data)
 
     def distrust(self) -> None:
         self._needs_fresh_runs = True
-        self._shortcuts.give_up()
+        self._snapshot.give_up()
         self._small_stack.give_up()
 
     def _ordinary_limits(self, seconds: float) -> Limits:
@@ -132,15 +132,15 @@ class SingleRunCheck(Check):
 
     async def _judge_quickly(self, data: bytes, limits: Limits) -> Verdict:
         stack = self._small_stack.bytes
-        verdict = await self._judge_by_shortcut(data, limits._replace(stack=stack))
+        verdict = await self._judge_by_snapshot(data, limits._replace(stack=stack))
         if stack and verdict.other_failure and may_come_from_small_stack(verdict.other_failure):
-            verdict = await self._judge_by_shortcut(data, limits)
+            verdict = await self._judge_by_snapshot(data, limits)
             if verdict.interesting:
                 self._small_stack.give_up()
         return verdict
 
-    async def _judge_by_shortcut(self, data: bytes, limits: Limits) -> Verdict:
-        return await self._shortcuts.quickest(lambda compiler: self._judge(compiler, data, limits))
+    async def _judge_by_snapshot(self, data: bytes, limits: Limits) -> Verdict:
+        return await self._snapshot.run(lambda compiler: self._judge(compiler, data, limits), is_control=not data)
 
     async def _judge(self, compiler: Invocation, data: bytes, limits: Limits) -> Verdict:
         verdict, _ = await self._observe(compiler, data, limits)

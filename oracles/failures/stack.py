@@ -18,6 +18,7 @@ _FROM_DLADDR = r"(?m)^\d+ +(\S+) +0x([0-9a-f]+)(?: (.*) \+ \d+)?"
 _FROM_GLIBC = r"(?m)^([^\s(]+)(?:\((\S*?)(?:\+0x([0-9a-f]+))?\))?\[0x([0-9a-f]+)\]"
 _MARKUP = r"\{\{\{(?:module:\d+:([^:]*):|mmap:(\w+):(\w+):load:\d+:r?x:(\w+)|bt:\d+:(\w+))"
 _CACHED_FRAMES = 4096  # a stack has at most 256, and most of them come back in every run
+_CACHED_STACKS = 16  # a search meets few different crashes at a time
 _LOW_32 = 0xFFFF_FFFF  # LLVM 22 cuts the addresses in markup to this
 
 
@@ -40,7 +41,17 @@ class _Segment(NamedTuple):
 
 def read_stack(output: str) -> list[Frame]:
     """Every frame of the trace in `output`, innermost first."""
-    trace = _read_trace(output)
+    _, mark, rest = output.partition("{{{")
+    return list(_read_markup_stack(mark + rest)) if "{{{bt:" in rest else _frames_of(_read_plain_trace(output))
+
+
+@lru_cache(maxsize=_CACHED_STACKS)
+def _read_markup_stack(markup: str) -> tuple[Frame, ...]:
+    """The copies of a snapshot print the very same markup for the same crash. It names each module's build."""
+    return tuple(_frames_of(_read_markup(markup)))
+
+
+def _frames_of(trace: list[_Printed]) -> list[Frame]:
     # Each frame is a return address, except the one that the signal interrupted.
     signal_return = signal_return_index([printed.frame for printed in trace])
     interrupted = None if signal_return is None else signal_return + 1
@@ -73,9 +84,7 @@ def _with_enclosing_functions(trace: list[_Printed], are_return_addresses: list[
     return frames
 
 
-def _read_trace(output: str) -> list[_Printed]:
-    if "{{{bt:" in output:
-        return _read_markup(output)
+def _read_plain_trace(output: str) -> list[_Printed]:
     if found := re.findall(_SYMBOLIZED, output):
         return [_symbolized_frame(int(address, 16), rest) for address, rest in found]
     if found := re.findall(_FROM_DLADDR, output):

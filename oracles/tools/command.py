@@ -123,11 +123,10 @@ class Command(Invocation):
         opt = sibling(self.program, "opt") if self.adapter.compares_builds else None
         return Command((*self._launch.prefix, opt, *target_flags(self.flags), passes)) if opt else self
 
-    async def snapshot(self, workspace: Workspace, like: bytes, stop_after: str = "") -> Invocation | None:
-        flags = self.adapter.stopping_after(self.flags, stop_after) if stop_after else self.flags
-        if flags is None or not self.adapter.can_fork:
+    async def snapshot(self, workspace: Workspace, like: bytes) -> Invocation | None:
+        if not self.adapter.can_fork:
             return None
-        forked = _ForkedCommand(self.with_flags(flags).argv)
+        forked = _ForkedCommand(self.with_flags(self.flags).argv)
         runner = workspace.shared(forked, lambda: forked.open(workspace))
         return forked if await runner.take_snapshot(like) else None
 

@@ -105,8 +105,8 @@ class Invocation(ABC):
         """The opt of the same build, running these passes unless the user chose others. Itself if it has no opt."""
         return self
 
-    async def snapshot(self, workspace: Workspace, like: bytes, stop_after: str = "") -> "Invocation | None":
-        """A quicker way to run candidates like this one, which the caller must check. It may stop after a pass."""
+    async def snapshot(self, workspace: Workspace, like: bytes) -> "Invocation | None":
+        """A quicker way to run candidates like this one, which the caller must check."""
         return None
 
     @property

@@ -18,6 +18,7 @@ from reducer.languages import LLVM_IR, is_named_as_ir, language_of
 
 # A reduced case gets to where it hangs in far less CPU time. With a build so slow that it does not, a hint is lost.
 _ADVICE_HANG_S = 0.15
+_OUTER_FRAMES = 10  # from the start of the program to a function pass, under a pass manager for call graphs
 _NOT_FOR_MIR = ("error", "output", "miscompile", "slow")  # llc does not stop in a pass for these
 
 
@@ -69,7 +70,7 @@ def advise_mir(result: Result, settings: Settings) -> None:
 def _is_in_machine_pass(result: Result, settings: Settings) -> bool:
     """The stack tells, where it is whole and has names. That spares a run."""
     failure = result.failure
-    names = "\n".join(function_names(failure.frames))
+    names = "\n".join(function_names(failure.frames[-_OUTER_FRAMES:]))
     if "FPPassManager::runOnFunction" in names:
         return "MachineFunctionPass::runOnFunction" in names and failure.pass_name != "IRTranslator"
     from oracles.tools.machine_passes import machine_passes_run

@@ -85,12 +85,17 @@ class Driver:
         self.on_step: Callable[[Step], None] = lambda step: None
         self.on_confirming: Callable[[bytes], None] = lambda data: None
         """Gets the case on which the search will end, if the runs that have just begun confirm it."""
-        self._tell_check_of_best()  # so that shortcuts are tried while the first candidate is built
+        self._tell_check_of_best()  # so that a snapshot is taken while the first candidate is built
         self._speculation.restart(self._strategy.start(case))
 
     @property
     def data(self) -> bytes:
         return self._trusted.data
+
+    @property
+    def confirming(self) -> bytes | None:
+        """The case on which the search will end, if the runs that are under way confirm it."""
+        return self._best.data if self._is_confirming_best() else None
 
     @property
     def best_bytes(self) -> int:
@@ -114,7 +119,7 @@ class Driver:
             elif self._confirmed is self._best:
                 self._result.pass_errors |= dict(position.broken)
                 return True
-            elif not (self._rerun and self._rerun.case is self._best and self._rerun.is_confirmation):
+            elif not self._is_confirming_best():
                 self.pass_name = "confirming"
                 self.cancel()
                 self._start_rerun(self.check.confirm(self._best.data), is_confirmation=True)
@@ -159,6 +164,9 @@ class Driver:
         result.failure_rate, result.obstacle = self.check.rate, self.obstacles.describe()
         return result
 
+    def _is_confirming_best(self) -> bool:
+        return bool(self._rerun and self._rerun.case is self._best and self._rerun.is_confirmation)
+
     def _record(self, trial: Trial, verdict: Verdict) -> None:
         pass_name = self._strategy.passes[trial.pass_index].name
         self.obstacles.record(verdict)
@@ -183,8 +191,7 @@ class Driver:
             self.on_step(Step(pass_name, best.data, best.instructions))
 
     def _tell_check_of_best(self, seconds: float | None = None) -> None:
-        has_one_function = self._language.function_count(self._best.module) == 1
-        self.check.note_best(self._best.data, seconds, has_one_function=has_one_function)
+        self.check.note_best(self._best.data, seconds)
 
     def _set_best(self, case: Case, *, failed_alone: bool = True) -> None:
         self._best, self._rejections, self._best_was_rerun = case, 0, False

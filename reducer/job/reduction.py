@@ -130,6 +130,8 @@ class _Reduction:
                 self._hooks.on_step(step)
             self._early_steps.clear()
             self._resume(self._driver)
+            if confirming := self._driver.confirming:  # the search has ended on the guess of a hang
+                self._on_confirming(confirming)
             return self._finish(found, self._publisher)
         except KeyboardInterrupt:
             raise Interrupted(self._interrupted(self._publisher)) from None
@@ -177,7 +179,7 @@ class _Reduction:
         compiler = check.facts.compiler
         if found.has_missed:
             loop.run(check.measure_input(has_missed=True))
-        on_nothing = loop.start(check.prove(b""))
+        on_nothing = loop.start(check.test(b""))
         if self._settings.job_count > 1 and compiler.is_isolated:
             driver.is_provisional = True
             driver.run(lambda: not on_nothing.done and self._keep_going())

@@ -124,7 +124,7 @@ class MiscompileCheck(Check):
     def run_options(self, data: bytes) -> list[str]:
         return ["--oracle", "miscompile"]
 
-    def note_best(self, data: bytes, seconds: float | None, *, has_one_function: bool) -> None:
+    def note_best(self, data: bytes, seconds: float | None) -> None:
         """It has no budget to adjust."""
 
     def distrust(self) -> None:

@@ -172,7 +172,7 @@ def stacks(workspace, monkeypatch):
 def check_for(workspace, data):
     outcome = workspace.loop.run(workspace.runner(Embedded()).run(data, FRESH))
     check = CrashCheck(workspace, Settings().demand(), Baseline(Embedded(), data, outcome, read_failure(outcome)))
-    check.note_best(data, None, has_one_function=True)
+    check.note_best(data, None)
     return check
 
 
@@ -182,7 +182,7 @@ def test_only_trusted_tests_of_an_overflow_get_a_small_stack(workspace, stacks):
     assert workspace.loop.run(check.test(data)).interesting
     assert workspace.loop.run(check.prove(data)).interesting
     check.distrust()
-    check.note_best(data, None, has_one_function=True)
+    check.note_best(data, None)
     assert workspace.loop.run(check.test(data)).interesting
     assert stacks == [SMALL_STACK.stack, 0, 0]
 

@@ -39,10 +39,6 @@ class Adapter:
     def verifies_input(self, flags: Flags) -> bool:
         return False
 
-    def stopping_after(self, flags: Flags, pass_name: str) -> list[str] | None:
-        """Flags with which it does no more than it takes to get through that pass."""
-        return None
-
     def runs_pass_once(self, flags: Flags, pass_name: str) -> bool:
         """Whether each function goes through that pass exactly once."""
         # A back end takes one function through all its passes, and only those have titles of several words.
