@@ -38,6 +38,8 @@ class Retrying(Wrapper):
         """Runs that a candidate gets to show the failure."""
         self._needed_hits = 1
         """Times that it must show it, which keeps the search from drifting to cases that seldom fail."""
+        self.jobs = workspace.jobs
+        """How many runs of one case may go on at once."""
         self.rate = 1.0
         """How often the last confirmed case fails."""
 
@@ -137,7 +139,5 @@ class Retrying(Wrapper):
         return await self._count_hits(data, [self._test_once] * _RATE_SAMPLES)
 
     async def _count_hits(self, data: bytes, runs: Sequence[_Test]) -> int:
-        # Scripts may disturb each other, and these runs are there to find that out.
-        at_once = self._workspace.jobs if self.facts.compiler.is_isolated else 1
-        verdicts = await self._workspace.loop.gather([partial(run, data) for run in runs], at_once)
+        verdicts = await self._workspace.loop.gather([partial(run, data) for run in runs], self.jobs)
         return sum(verdict.interesting for verdict in verdicts)

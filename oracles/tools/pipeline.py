@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from itertools import count, groupby
 from typing import NamedTuple
 
-from oracles.tools.flags import Flags, without
+from oracles.tools.flags import Flags, split_off, without
+
+# A default pipeline such as `default<O2>`, and the adaptors that run their passes several times.
+_REPEATING = r"<O|\b(repeat|devirt)<"
 
 
 class Step(NamedTuple):
@@ -61,3 +64,12 @@ def plainer(step: Step) -> list[Step]:
 def innermost_adaptor(steps: Sequence[Step], step: Step) -> list[Step]:
     """All the steps of the adaptor that holds this one, without the adaptors around that."""
     return [Step(other.name, other.adaptors[-1:]) for other in steps if other.adaptors == step.adaptors]
+
+
+def written_pipeline(flags: Flags) -> str:
+    return ",".join(split_off(flags, "passes", "p")[0])
+
+
+def may_repeat_passes(flags: Flags) -> bool:
+    """Whether a pass may run more often than the command names it."""
+    return any(map(is_level_flag, flags)) or bool(re.search(_REPEATING, written_pipeline(flags)))

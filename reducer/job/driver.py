@@ -86,7 +86,7 @@ class Driver:
         self.on_confirming: Callable[[bytes], None] = lambda data: None
         """Gets the case on which the search will end, if the runs that have just begun confirm it."""
         self._tell_check_of_best()  # so that a snapshot is taken while the first candidate is built
-        self._speculation.restart(self._strategy.start(case))
+        self._speculation.restart(self._strategy.start(case), {digest(b""): Verdict(False)})
 
     @property
     def data(self) -> bytes:
@@ -155,7 +155,7 @@ class Driver:
             self._rerun = None
 
     def use_jobs(self, jobs: int) -> None:
-        self._speculation.jobs = 1 if self._needs_one_job else jobs
+        self._speculation.jobs = self.check.jobs = 1 if self._needs_one_job else jobs
 
     def result(self) -> Result:
         result = self._result

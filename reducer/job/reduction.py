@@ -163,8 +163,7 @@ class _Reduction:
         self._drop_early_gate()
         facts = self._driver.check.facts
         is_text = not self._settings.output_bitcode and not facts.takes_bitcode
-        may_run_twice_at_once = self._settings.job_count > 1 and facts.compiler.is_isolated
-        if not self._publisher or not is_text or not may_run_twice_at_once:
+        if not self._publisher or not is_text or self._driver.check.jobs == 1:
             return
         if delivery := self._hooks.delivery(Best(data, facts.failure)):
             self._early_gate = EarlyGate(self._workspace, self._driver.check, delivery)
@@ -180,11 +179,13 @@ class _Reduction:
         if found.has_missed:
             loop.run(check.measure_input(has_missed=True))
         on_nothing = loop.start(check.test(b""))
-        if self._settings.job_count > 1 and compiler.is_isolated:
+        if self._settings.job_count > 1:
             driver.is_provisional = True
             driver.run(lambda: not on_nothing.done and self._keep_going())
-        if loop.wait_for(on_nothing).interesting and loop.run(check.prove(b"")).interesting:
-            raise ignores_input(compiler)
+        if loop.wait_for(on_nothing).interesting:
+            driver.cancel()  # a script's runs may have disturbed each other
+            if loop.run(check.prove(b"")).interesting:
+                raise ignores_input(compiler)
         others = StillCompiles(check, self._workspace, self._demand, self._settings.must_compile(compiler))
         if objection := loop.run(others.objection(found.text)):
             other, failure = objection

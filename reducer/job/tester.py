@@ -23,11 +23,7 @@ class CheckTester:
         self._language = language
         self._control: Task[None] | None = None
         self._passed_control = False
-        self._pools_name_culprit = False
-
-    @property
-    def one_run_settles_pool(self) -> bool:
-        return self._pools_name_culprit and self._runs_pass_once
+        self.pools_name_culprit = False
 
     @cached_property
     def _runs_pass_once(self) -> bool:
@@ -59,7 +55,7 @@ class CheckTester:
     async def _run_control(self, pool: Pool) -> None:
         verdict = await self._check.test_pool(pool.printed(), runs=2)
         self._passed_control = verdict.interesting
-        self._pools_name_culprit = verdict.failure is not None and pool.position_of(verdict.failure.function) == 0
+        self.pools_name_culprit = verdict.failure is not None and pool.position_of(verdict.failure.function) == 0
 
     async def _run(self, pool: Pool, members: range) -> Verdict:
         return await self._check.test_pool(pool.printed(members), runs=1 + len(members) / _MEMBERS_PER_RUN)
@@ -72,7 +68,7 @@ class CheckTester:
             return dict.fromkeys(range(len(pool)), verdict)
         if failure and failure.kind in ("hang", "memory"):
             return {}  # each half would use up its budget too
-        culprit = pool.position_of(failure.function) if failure and self._pools_name_culprit else None
+        culprit = pool.position_of(failure.function) if failure and self.pools_name_culprit else None
         if not failure or culprit is None or verdict.invalid:
             return await self._bisect(pool)
         verdicts = {culprit: verdict._replace(pooled=True)}

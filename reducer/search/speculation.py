@@ -206,7 +206,7 @@ class Speculation(Generic[V]):
             node = self._child(node, False)
             if must_be_built and self._is_overtaken():
                 return False
-        least_members = 2 if self._tester.one_run_settles_pool else tuning.LEAST_MEMBERS_TO_SEARCH
+        least_members = 2 if self._tester.pools_name_culprit else tuning.LEAST_MEMBERS_TO_SEARCH
         if pool is not None and len(digests) >= least_members:
             test = self._tester.start_pool(pool)
         else:
@@ -216,7 +216,7 @@ class Speculation(Generic[V]):
         return True
 
     def _least_reach(self) -> float:
-        if not self._tester.one_run_settles_pool or not self._run_times.shortest:
+        if not self._tester.pools_name_culprit or not self._run_times.shortest:
             return tuning.POOL_REACH
         return min(tuning.POOL_REACH, tuning.MEMBER_S / self._run_times.shortest)
 

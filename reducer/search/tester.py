@@ -36,8 +36,8 @@ class Tester(Protocol[V_co]):
     """Runs any number of tests at once. They may end in any order."""
 
     @property
-    def one_run_settles_pool(self) -> bool:
-        """It names the member that fails and clears those before it, so a member that is not reached costs little."""
+    def pools_name_culprit(self) -> bool:
+        """A pool that fails names a member, so it need not be searched, and a member too many costs little."""
 
     def start(self, candidate: bytes) -> RunningTest[V_co]: ...
 

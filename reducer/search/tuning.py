@@ -107,7 +107,7 @@ POOL_REACH = 0.45
 """The least chance that the search gets to a pool's last member. Past it, building members costs more than it saves,
 and so does halving a pool to find a member that its failure does not name."""
 LEAST_MEMBERS_TO_SEARCH = 4
-"""Where a pool that fails takes further runs, fewer members are quicker to test one by one."""
+"""Where a pool that fails has to be halved, fewer members are quicker to test one by one."""
 MEMBER_S = 0.002
 """About what a member takes to build and compile. Where a run takes far longer, an unlikely member is worth adding."""
 RECENT_RUNS = 8

@@ -46,7 +46,7 @@ class ListPool(list):
 class ShuffledTester:
     """Ends its tests in a random order. A pool gives verdicts up to its first interesting member, or none at all."""
 
-    one_run_settles_pool = True
+    pools_name_culprit = True
 
     def __init__(self, is_interesting, seed, pools):
         self.is_interesting, self.dice, self.pools, self.pending = is_interesting, random.Random(seed), pools, []

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from oracles.execution.words import PLACEHOLDER, with_input
 from oracles.tools.flags import Flags, Target, value_of, without
+from oracles.tools.pipeline import may_repeat_passes, written_pipeline
 
 
 class Adapter:
@@ -42,7 +43,10 @@ class Adapter:
     def runs_pass_once(self, flags: Flags, pass_name: str) -> bool:
         """Whether each function goes through that pass exactly once."""
         # A back end takes one function through all its passes, and only those have titles of several words.
-        return " " in pass_name
+        if " " in pass_name:
+            return True
+        # A wrapper that is given opt's pipeline passes it on.
+        return bool(pass_name) and written_pipeline(flags).count(pass_name) == 1 and not may_repeat_passes(flags)
 
     def runs_one_pass(self, flags: Flags) -> bool:
         """Whether the command spells out its pipeline, and that is a single pass."""
