@@ -93,9 +93,9 @@ def focus(module: Module, clues: Clues) -> Iterator[Edit]:
 
 @module_pass(Stage.FOCUS, 80, alone=True)
 def mentioned(module: Module, clues: Clues) -> Iterator[Edit]:
-    """Where the failure names no function, keep the globals that its output mentions, with those that use them.
+    """Keep only the globals that the failure's output mentions, and then also the functions that use them.
 
-    The verifier prints what it objects to, and that mostly refers to a global.
+    After a module pass the verifier names no function. But it prints what it objects to, which mostly has a global.
     """
     if len(module.functions) <= _FEW_TO_HALVE:
         return

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from reducer.ir.edit import Edit, splice_item, substitute
+from reducer.ir.draft import Draft
+from reducer.ir.edit import Edit, module_edit, splice_item, substitute
 from reducer.ir.item import Item
 from reducer.ir.module import Module
 from reducer.ir.reader import Reader
-from reducer.ir.text import STRING, IRSyntaxError, Splice
+from reducer.ir.text import STRING, IRSyntaxError, Splice, spliced
 from reducer.passes.registry import Clues, Stage, module_pass
 
 _MAX_REFERRED = 2  # tried in place of a node; the others come within reach as it loses elements
@@ -20,6 +21,7 @@ _CHECKED_USE = re.compile(
     r"|nofpclass|alloc_token|srcloc)) (!\d+)"
 )
 _DEBUG_LINK = re.compile(r"= (?:distinct )?!(DILexicalBlock|DILexicalBlockFile|DINamespace|DIDerivedType)\(")
+_CHECKSUM = r', checksumkind: \w+, checksum: "\w*"'  # the two go together
 _NAMES = re.compile(rf"{STRING}|!\d+")
 # Fields that LLVM's parser or verifier insists on, for any node and for each kind of node.
 _ALWAYS_NEEDED = {"tag", "unit", "language", "filename", "directory", "var", "expr", "count", "upperBound", "value"}
@@ -43,6 +45,8 @@ _NEEDED = {
     "DIMacroFile": {"file"},
     "DIFile": {"checksumkind", "checksum"},
 }
+# Optional fields that decide whether a back end emits anything for a node.
+_IN_SKELETON = {"DICompileUnit": {"emissionKind"}, "DISubprogram": {"flags", "type"}}
 # A field that may go only once another has.
 _NEEDED_WITH = {"file": "line:", "line": "column:", "baseType": "DW_TAG_array_type", "elements": "DIFlagVector"}
 
@@ -107,6 +111,45 @@ def _can_stand_in(other: Item, node: Item) -> bool:
     return '= !{!"' in node.text and _NAMES.sub("", node.text) == _NAMES.sub("", other.text)
 
 
+@module_edit
+def _cut_to_skeleton(draft: Draft) -> None:
+    """It reads only the nodes that stay, which are a handful among thousands."""
+    module = draft.module
+    pending = [name for item in module.items if "!" in item.text for name in item.references]
+    reached = set()
+    while pending:
+        node = module.nodes.get(pending.pop())
+        if node and node not in reached:
+            reached.add(node)
+            kind, entries = _entries(node)
+            splices = [change for entry in entries if kind and (change := _in_skeleton(entry, kind, node))]
+            if splices:
+                draft.splice(node, splices)
+            pending += re.findall(r"!\d+", spliced(node.text, splices))
+
+
+def _in_skeleton(entry: Splice, kind: str, node: Item) -> Splice | None:
+    """The change to a field, if any."""
+    field, _, value = entry.text.partition(": ")
+    if kind == "DIExpression" or field in _IN_SKELETON.get(kind, ()):
+        return None
+    goes_with_others = field in ("checksumkind", "checksum", "keyInstructions") or (
+        field in ("file", "line") and field not in _NEEDED.get(kind, ())
+    )
+    if goes_with_others or _is_optional(entry, kind, node):
+        return entry._replace(text="")
+    if field == "types":
+        return entry._replace(text="types: !{}")
+    return entry._replace(text=f'{field}: "a"') if value[:1] == '"' else None
+
+
+@module_pass(Stage.STRUCTURE, 10, alone=True, walks=False, covers="di-metadata")
+def debug_skeleton(module: Module, clues: Clues) -> Iterator[Edit]:
+    """Keep of debug info only its scopes, locations and variables, without their names, types and lines."""
+    if "!llvm.dbg.cu" in module.index:
+        yield _cut_to_skeleton()
+
+
 @module_pass(Stage.STRUCTURE, 2, covers="di-metadata distinct-metadata named-metadata")
 def metadata_nodes(module: Module, clues: Clues) -> Iterator[Edit]:
     """Remove an element of a list, or an optional field of debug info, or shorten a name or a path in it."""
@@ -131,6 +174,16 @@ def metadata_nodes(module: Module, clues: Clues) -> Iterator[Edit]:
                 yield splice_item(node, entry._replace(text=f'{field}: "a"'))
             elif (kind, field) == ("DIDerivedType", "baseType"):
                 yield splice_item(node, entry._replace(text="baseType: null"))
+            elif field in ("flags", "spFlags"):
+                yield from (splice_item(node, change) for change in _without_each_flag(entry))
+        if checksum := re.search(_CHECKSUM, node.text):
+            yield splice_item(node, Splice(*checksum.span()))
+
+
+def _without_each_flag(entry: Splice) -> Iterator[Splice]:
+    """Each goes with a bar beside it. One flag always stays, and a definition must say that it is one."""
+    for flag in re.finditer(r" \| (?!DISPFlagDefinition)\w+|\w+ \| (?=DISPFlagDefinition)", entry.text):
+        yield Splice(entry.start + flag.start(), entry.start + flag.end())
 
 
 def _is_optional(entry: Splice, kind: str, node: Item) -> bool:

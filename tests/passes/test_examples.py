@@ -24,11 +24,21 @@ DEBUG = """!llvm.dbg.cu = !{!0} !llvm.module.flags = !{!3}
 !2 = distinct !DISubprogram(name: "f", unit: !0, spFlags: DISPFlagDefinition) !3 = !{i32 2, !"Debug Info Version", i32 3}"""
 MANY_NUMBERS = " ".join(f"%{n} = add i8 %a, 1" for n in range(1, 41))
 MANY_BLOCKS = " ".join(f"b{n}: br label %b{n + 1}" for n in range(6)) + " b6:"
+OTHER_FUNCTIONS = " ".join(f"define void @other{n}() {{ ret void }}" for n in range(5))
+OTHER_VARIABLES = " ".join(f"@other{n} = global i8 0" for n in range(8))
 
 EXAMPLES = {
     "focus": (
         f("", "call void @g(), !x !0", rest=f"{G} @v = global i8 0 !0 = !{{}}"),
         f("", "call void @g()", rest="declare void @g()"),
+    ),
+    "mentioned": (
+        f("", "store i8 0, ptr @v", rest=f"@v = global i8 1 {OTHER_FUNCTIONS}"),
+        f("", "store i8 0, ptr @v", rest="@v = global i8 1"),
+    ),
+    "unused-variables": (
+        f("", "store i8 0, ptr @v", rest=f"@v = global i8 1 {OTHER_VARIABLES} @last = global i8 2"),
+        f("", "store i8 0, ptr @v", rest=f"@v = global i8 1 {OTHER_VARIABLES}"),
     ),
     "selects": (
         f(
@@ -153,6 +163,10 @@ EXAMPLES = {
         f("i8 %a", "switch i8 %a, label %x [ i8 2, label %y ] y: ret void x:"),
     ),
     "metadata": (f(P, "store i8 0, ptr %p, !x !0", rest="!0 = !{}"), f(P, "store i8 0, ptr %p")),
+    "debug-skeleton": (
+        "define void @f() !dbg !2 { ret void }" + DEBUG.replace("unit: !0", "file: !1, line: 7, unit: !0"),
+        "define void @f() !dbg !2 { ret void }" + DEBUG.replace('name: "f", ', "").replace('"b"', '"a"'),
+    ),
     "metadata-nodes": (
         "define void @f() !dbg !2 { ret void }" + DEBUG,
         "define void @f() !dbg !2 { ret void }" + DEBUG.replace('name: "f", ', ""),
@@ -326,7 +340,7 @@ def starting_point(name):
 @pytest.mark.parametrize("entry", PASSES, ids=lambda entry: entry.name)
 def test_before_and_after(entry):
     before, after = starting_point(entry.name), parse_module(EXAMPLES[entry.name][1])
-    clues = Clues("f", "Cannot select: setcc")
+    clues = Clues("f", "Cannot select: setcc", output="store atomic i1 true, ptr @v.init")
     results = {words(result): result for result in (apply_edits(before, [edit]) for edit in entry.edits(before, clues))}
     assert words(after) in results
     if not entry.neutral and entry.stage != Stage.ESCAPE:
@@ -342,4 +356,4 @@ def test_every_pass_of_llvm_reduce_has_a_counterpart():
 
 def test_skipping_a_pass_also_skips_the_guess_that_includes_it():
     remaining = {entry.name for entry in select_passes(skip=["strip-debug-info"])}
-    assert remaining == {entry.name for entry in PASSES} - {"debug-info", "focus", "bare"}
+    assert remaining == {entry.name for entry in PASSES} - {"debug-info", "focus", "mentioned", "bare"}
