@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from reducer.ir import cfg
 from reducer.ir.body import Body
 from reducer.ir.edit import Edit, function_edit, rewrite, splice
 from reducer.ir.function import Function
@@ -28,23 +27,6 @@ def invokes(function: Function, module: Module) -> Iterator[Edit]:
     for line in function.instructions:
         if line.opcode == "invoke" and line.labels:
             yield rewrite(line, (as_call(line).text, f"br label {line.labels[0]}"))
-
-
-@function_edit
-def _start_in_handler(body: Body, label: str, pad: Instruction) -> None:
-    body.rewrite(cfg.terminator(body.function.blocks[0].instructions), f"br label {label}")
-    body.rewrite(pad)
-    body.dead_values = "prune"
-
-
-@function_pass(Stage.STRUCTURE, 0.5, alone=True, covers="basic-blocks")
-def skip_to_handlers(function: Function, module: Module) -> Iterator[Edit]:
-    """Go from the entry straight into an exception handler, with an argument for what its landingpad gives."""
-    for label, lines in function.blocks:
-        pad = next((line for line in lines if line.opcode == "landingpad"), None)
-        # Only an invoke may lead to a landingpad, so none that leads here may be left.
-        if pad and set(function.predecessors[label]).isdisjoint(cfg.reverse_postorder(function.successors, label)):
-            yield _start_in_handler(label, pad)
 
 
 @function_pass(Stage.POLISH, 0.3, covers="instructions")

@@ -14,7 +14,7 @@ from reducer.ir.module import Module
 from reducer.ir.text import NAME, STRING, unquoted
 from reducer.ir.types import Type
 from reducer.passes.calls import as_call
-from reducer.passes.instructions import return_text
+from reducer.passes.instructions import FEW_INSTRUCTIONS, return_text
 from reducer.passes.metadata import strip_metadata, strip_metadata_unparsed
 from reducer.passes.registry import Clues, Stage, function_pass, module_pass, within
 
@@ -28,10 +28,11 @@ COMBINED = {
     "suspects": {"cut-instructions"},
 }
 # Up to these sizes a guess is not worth its test, since the ordinary passes are quick enough.
-_FEW_NUMBERS = 30
-_FEW_INSTRUCTIONS = 30
+_FEW_NUMBERS = 5000
 _FEW_FUNCTIONS = 10
 _FEW_TO_HALVE = 4
+# Isolating must divide the size by this much. It saves little below that, and it may lose the smallest way to the bug.
+_LEAST_ISOLATION = 3
 _MOST_USER_LEVELS = 2  # a bug between functions seldom needs more than a callee, its caller and the caller's caller
 _NAMES_AND_CONSTANTS = re.compile(rf"%{NAME}|(?<= )(?:-?\d+|poison|zeroinitializer)(?=[,>)]|$)", re.A)
 # Machine opcodes that are not spelled like the IR that they come from.
@@ -173,10 +174,10 @@ def _isolate(body: Body, kept: tuple[Instruction, ...], share_operands: bool) ->
 @function_pass(Stage.GUESS, 3, alone=True)
 def isolate(function: Function, module: Module) -> Iterator[Edit]:
     """Keep one instruction of each kind, fed by arguments, since most bugs need just one."""
-    if len(function.instructions) > _FEW_INSTRUCTIONS and len(module.functions) == 1 and not function.has_funclets:
+    if len(function.instructions) > FEW_INSTRUCTIONS and len(module.functions) == 1 and not function.has_funclets:
         kept = _one_of_each_kind(function)
         stores = sum(line.result in function.users for line in kept)
-        if len(kept) + stores < len(function.instructions):
+        if (len(kept) + stores) * _LEAST_ISOLATION < len(function.instructions):
             yield _isolate(kept, False)
             # Some bugs need equal operands: a rotate is a funnel shift of a value with itself.
             yield _isolate(kept, True)

@@ -21,7 +21,7 @@ _SIMPLER_OPCODES = {
 _MAX_NEARBY_VALUES = 3
 _MAX_BRANCHES = 2
 _MAX_CONSUMERS = 4
-_FEW_INSTRUCTIONS = 30  # up to this size, the passes that try one edit at a time are quick enough
+FEW_INSTRUCTIONS = 30  # up to this size, the passes that try one edit at a time are quick enough
 _SIMPLEST_PREDICATES = {"icmp": "eq", "fcmp": "oeq"}
 
 
@@ -60,18 +60,8 @@ def prune_roots(function: Function, module: Module) -> Iterator[Edit]:
 
     Unlike a cut it adds no argument and no store, on whose odd types a back end may fail first.
     """
-    if len(function.instructions) > _FEW_INSTRUCTIONS:
+    if len(function.instructions) > FEW_INSTRUCTIONS:
         yield from (delete(line, "prune") for line in removable(function) if line.result not in function.users)
-
-
-@function_pass(Stage.STRUCTURE, 20, walks=False, covers="operands-skip")
-def forward_chains(function: Function, module: Module) -> Iterator[Edit]:
-    """Use the first value that an instruction takes in place of its result, for many instructions at once."""
-    if len(function.instructions) > _FEW_INSTRUCTIONS:
-        for line, of in used_results(function):
-            alike = (o.value for o in line.values if o.type == of and o.is_local and o.role != "callee")
-            if line.opcode != "phi" and (value := next(alike, None)):
-                yield replace(line, value)
 
 
 @function_pass(Stage.POLISH, 0.3, alone=True, covers="instructions")

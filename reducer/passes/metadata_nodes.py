@@ -20,7 +20,16 @@ _CHECKED_USE = re.compile(
     r"|vcall_visibility|annotation|func_sanitize|memprof|callsite|kcfi_type|pcsections|mmra|callee_type|captures"
     r"|nofpclass|alloc_token|srcloc)) (!\d+)"
 )
-_DEBUG_LINK = re.compile(r"= (?:distinct )?!(DILexicalBlock|DILexicalBlockFile|DINamespace|DIDerivedType)\(")
+_LOCAL_SCOPES = ("DILexicalBlock", "DILexicalBlockFile", "DISubprogram")
+# For each kind of debug node that forms chains, those that can follow it. A location refers to where it was inlined.
+_NEXT_LINKS = {
+    "DILexicalBlock": _LOCAL_SCOPES,
+    "DILexicalBlockFile": _LOCAL_SCOPES,
+    "DINamespace": ("DINamespace",),
+    "DIDerivedType": ("DIDerivedType",),
+    "DILocation": ("DILocation",),
+}
+_DEBUG_LINK = re.compile(rf"= (?:distinct )?!({'|'.join(_NEXT_LINKS)})\(")
 _CHECKSUM = r', checksumkind: \w+, checksum: "\w*"'  # the two go together
 _NAMES = re.compile(rf"{STRING}|!\d+")
 # Fields that LLVM's parser or verifier insists on, for any node and for each kind of node.
@@ -102,12 +111,21 @@ def bypass_nodes(module: Module, clues: Clues) -> Iterator[Edit]:
         if name in checked:
             referred = [other for other in referred if _can_stand_in(other, node)]
         yield from (substitute(name, other.name) for other in referred[:_MAX_REFERRED])
+    yield from _inlined_to_own(module)
+
+
+def _inlined_to_own(module: Module) -> Iterator[Edit]:
+    """Use the function's own subprogram for one that was inlined. Only then can a variable's location do without."""
+    own = re.findall(r" !dbg (!\d+)", "".join(function.header.text for function in module.functions))
+    if len(own) == 1:
+        inlined = (node for node in module.nodes.values() if "distinct !DISubprogram(" in node.text)
+        yield from (substitute(node.name, own[0]) for node in inlined if node.name != own[0])
 
 
 def _can_stand_in(other: Item, node: Item) -> bool:
     """Whether the two are links of one chain, such as nested scopes, typedefs or the parents of a TBAA type."""
     if link := _DEBUG_LINK.search(node.text):
-        return f"!{link[1]}(" in other.text
+        return any(f"!{kind}(" in other.text for kind in _NEXT_LINKS[link[1]])
     return '= !{!"' in node.text and _NAMES.sub("", node.text) == _NAMES.sub("", other.text)
 
 

@@ -73,11 +73,8 @@ class Cursor(NamedTuple):
     done: bool = False
     has_worked: bool = False
     """Some edit of the pass has been accepted, in any round."""
-    tests: int = 0
     began_at: int = 0
     """The instructions that the best case had when the first of `tried` failed."""
-    ended_at: int = 0
-    """The instructions that it had when the pass last ran out of edits."""
 
 
 class Walk(NamedTuple):

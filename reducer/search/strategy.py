@@ -80,8 +80,7 @@ class Strategy:
     def _choose_pass(self, state: State) -> int | None:
         """The most promising pass of the earliest stage that has work."""
         broken, cursors = dict(state.broken), state.cursors
-        is_at_least_size = state.best.instructions <= state.best.language.least_size
-        for stage in tuning.STAGES_AT_LEAST_SIZE if is_at_least_size else tuning.STAGES:
+        for stage in tuning.STAGES:
             ready = [i for i in self._by_stage[stage] if not cursors[i].done and self.passes[i].name not in broken]
             if ready and stage in tuning.STAGES_IN_ORDER:
                 return ready[0]
@@ -101,15 +100,11 @@ class Strategy:
         if cursor.tried:
             untried = [edit for edit in untried if edit not in cursor.tried]
         if not untried:
-            return state.with_cursor(index, cursor._replace(done=True, ended_at=case.instructions))
+            return state.with_cursor(index, cursor._replace(done=True))
         if not cursor.tried:
             cursor = cursor._replace(began_at=case.instructions)
         cursor = _at_next_chunk(cursor, len(untried), entry)
         edits = untried[cursor.position : cursor.position + cursor.chunk]
-        most = len(edits) * tuning.MOST_GAIN_PER_EDIT
-        if entry.stage == Stage.STRUCTURE and cursor.score > most:
-            # What it gained before is no guide to a few leftovers. They wait, and go together with those still to come.
-            return state.with_cursor(index, state.cursors[index]._replace(score=most))
         candidate = case.edited(edits, keep_leftovers=state.rounds > 0)
         if self._is_worth_a_test(state, index, candidate):
             return Trial(state.with_cursor(index, cursor), index, edits, candidate, _odds(entry, cursor))
@@ -164,14 +159,11 @@ class Strategy:
         reopened = cursor._replace(
             score=entry.promise, chunk=min(cursor.chunk, 1), position=0, streak=0, odds=tuning.RETRY_ODDS, done=False
         )
-        is_cheap = cursor.tests < tuning.FUTILE_TESTS
         has_shrunk = instructions < cursor.began_at
-        if self._retries_everything or index == self._deleting:
+        has_polished = cursor.has_worked and entry.stage == Stage.POLISH
+        if has_shrunk or has_polished or self._retries_everything or index == self._deleting:
             return reopened._replace(tried=frozenset())
-        if (has_shrunk and (cursor.has_worked or is_cheap)) or (cursor.has_worked and entry.stage == Stage.POLISH):
-            return reopened._replace(tried=frozenset())
-        # Otherwise it gets only the edits that are new, and not even those if all it has done is to fail.
-        return reopened if is_cheap or instructions < cursor.ended_at else cursor
+        return reopened  # it gets only the edits that are new
 
 
 def _odds(entry: Pass, cursor: Cursor) -> float:
@@ -200,7 +192,6 @@ def _scored(cursor: Cursor, gain: float) -> Cursor:
         score=cursor.score * tuning.SCORE_DECAY + gain * weight,
         odds=cursor.odds * tuning.SCORE_DECAY + (weight if gain else 0),
         has_worked=cursor.has_worked or gain > 0,
-        tests=cursor.tests + 1,
     )
 
 

@@ -13,15 +13,11 @@ SCORE_DECAY = 0.75
 LEAST_GAIN = 0.3
 """Instructions that a success is worth when it removes none, so that a polishing pass that works keeps its turn."""
 SUCCESSES_BEFORE_DOUBLING = 3
-"""In a row. After fewer, a chunk of twice the size fails too often to save tests."""
+"""In a row. Without doubling, much that becomes removable late would go one edit at a time."""
 FIRST_ODDS = 0.5
 """That a pass's candidate is interesting, before any has been tested."""
 RETRY_ODDS = 0.1
 """The same in a later round, where each edit has failed once already."""
-MOST_GAIN_PER_EDIT = 1
-"""Instructions that a pass is expected to remove at most, for each edit in its next chunk."""
-FUTILE_TESTS = 6
-"""A pass that has failed this often, and has never worked, all but never works in a later round either."""
 HOPELESS_ODDS = 0.1
 """Below this, chunks hardly ever work, and halving them would only double the number of tests."""
 HOPELESS_DIVISOR = 4
@@ -39,8 +35,6 @@ STAGES_IN_ORDER = (Stage.FOCUS, Stage.GUESS, Stage.FINISH)
 """Their passes build on each other, so each runs to its end before the next begins."""
 STAGES = (Stage.FOCUS, Stage.GLOBALS, Stage.GUESS, Stage.STRUCTURE, Stage.POLISH, Stage.FINISH)
 """Those that remove most come first, which makes the later ones' tests cheaper."""
-STAGES_AT_LEAST_SIZE = (Stage.FOCUS, Stage.GLOBALS, Stage.GUESS, Stage.POLISH, Stage.STRUCTURE, Stage.FINISH)
-"""Once no more instructions can go, polishing will work and little else, so it need not be done twice."""
 
 # The walk, which leaves a local minimum.
 
@@ -57,8 +51,6 @@ MOST_PATIENCE_PER_PAIR = 2
 """For each pair of instructions beyond the language's least size. Walks gain much from ten up, and little below."""
 MAX_PATIENCE = 400
 """Keeps a fruitless walk on a large case to a fraction of a second."""
-RENEWAL_FOR_INSTRUCTION, RENEWAL_FOR_TOKENS = 1.0, 0.5
-"""The share of the patience that a gain restores, since one gain often opens the way to another."""
 UNTESTED_COST = 0.1
 """What a step costs that is dropped without a test, so that a walk with nowhere to go ends too."""
 MAX_DRAWS = 12_000

@@ -93,13 +93,9 @@ class Walker:
     def _renewed(self, patience: float, state: State, better: Case) -> float:
         if better.instructions <= better.language.least_size:
             return 0
-        if better.instructions < state.best.instructions:
-            share = tuning.RENEWAL_FOR_INSTRUCTION
-        elif better.tokens < state.best.tokens:
-            share = tuning.RENEWAL_FOR_TOKENS
-        else:
-            share = 0
-        return max(patience, self._patience(state, better.instructions) * share)
+        if better.instructions < state.best.instructions:  # one gain often opens the way to another
+            return max(patience, self._patience(state, better.instructions))
+        return patience
 
     def _patience(self, state: State, instructions: int) -> float:
         """In proportion to the descent, which is long where the bug is brittle, and so where a walk gains most."""

@@ -63,12 +63,6 @@ EXAMPLES = {
             "i8",
         ),
     ),
-    "skip-to-handlers": (
-        PERSONALITY.format(
-            "e: invoke void @p() to label %x unwind label %y x: ret void y: %l = landingpad i8 cleanup resume i8 %l"
-        ),
-        PERSONALITY.format("e: br label %y y: resume i8 %l").replace("@f()", "@f(i8 %l)"),
-    ),
     "twin-instructions": (
         f(P, "store i8 1, ptr %p", rest="define void @g(ptr %q) { store i8 1, ptr %q ret void }"),
         f(P, "", rest="define void @g(ptr %q) { ret void }"),
@@ -76,10 +70,6 @@ EXAMPLES = {
     "prune-roots": (
         f(f"i8 %a, {P}", f"{MANY_NUMBERS} %b = mul i8 %a, %a store i8 %b, ptr %p"),
         f(f"i8 %a, {P}", MANY_NUMBERS),
-    ),
-    "forward-chains": (
-        f(f"i8 %a, {P}", f"{MANY_NUMBERS} %b = mul i8 3, %a store i8 %b, ptr %p"),
-        f(f"i8 %a, {P}", f"{MANY_NUMBERS} store i8 %a, ptr %p"),
     ),
     "drop-blocks": (
         f("i1 %c", "e: br label %x x: br i1 %c, label %b6, label %b0 " + MANY_BLOCKS),
@@ -119,8 +109,8 @@ EXAMPLES = {
         f("i8 %a, i8 %b, i1 %d, i1* %sink", "%c = icmp eq i8 %b, 0 store volatile i1 %c, i1* %sink ret i1 %d", "i1"),
     ),
     "name-values": (
-        f("i8 %a", MANY_NUMBERS),
-        f("i8 %a", "n0: " + MANY_NUMBERS.replace(" %", " %n").replace("%na", "%a").replace("%1 ", "%n1 ", 1)),
+        f("i8 %a", " ".join(f"%{n} = add i8 %a, 1" for n in range(1, 5002))),
+        f("i8 %a", "n0: " + " ".join(f"%n{n} = add i8 %a, 1" for n in range(1, 5002))),
     ),
     "cut-instructions": (
         f(P, "%a = load i8, ptr %p %b = add i8 %a, 1 %c = mul i8 %b, %b ret i8 %c", "i8"),
