@@ -1,7 +1,9 @@
 """llvm-reduce's protocol: `TEST ARGUMENTS... FILE` in the caller's directory, where exit status 0 is interesting."""
 
 import itertools
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from oracles.execution.outcome import Limits, Outcome
 from oracles.execution.process import run_program
@@ -28,9 +30,10 @@ class ScriptRunner:
             argv = [*self._argv, str(path)]
             return await run_program(argv, self._environment, limits, None, merge_stdout=True)
         finally:
-            for leftover in self._folder.glob(f"{stem}.*"):
-                if not leftover.is_dir():
-                    leftover.unlink(missing_ok=True)
+            with os.scandir(self._folder) as entries:
+                for entry in entries:
+                    if entry.name.startswith(f"{stem}.") and not entry.is_dir():
+                        Path(entry).unlink(missing_ok=True)
 
     def close(self) -> None:
         """Nothing outlives a run."""

@@ -270,20 +270,8 @@ class _Reduction:
         if settings.job_count > 1 and not compiler.is_test:
             workspace.loop.start(compiler.snapshot(workspace, text))  # so that it is ready for the first candidate
         self._prepare_search(compiler, text)
-        patience = _GUESS_S + len(text) / _GUESS_BYTES_PER_SECOND
-        may_guess = self._demand.oracle.allows("hang") and settings.job_count > 1 and not compiler.is_test
-        if may_guess and patience < self._demand.timeout_for(text) / 4:
-            brief = workspace.loop.start(self._brief_run(compiler, text, patience))
-            self._wait(first, brief)
-            brief.cancel()
-            if (
-                not first.done
-                and brief.result.outcome.exhausted == "time"
-                and (guess := self._finder.found_by(brief.result))
-            ):
-                self._start_search(guess).is_provisional = True
-                assert self._driver
-                self._driver.run(lambda: not first.done and self._keep_going())
+        if settings.job_count > 1 and self._demand.oracle.allows("hang") and not compiler.is_test:
+            first = self._with_second_run(first, compiler, text)
         self._wait(first)
         check = first.result.check
         if self._driver and not (check and check.facts.failure.same_as(self._driver.check.facts.failure)):
@@ -291,9 +279,32 @@ class _Reduction:
             self._driver = None
         return first.result
 
-    async def _brief_run(self, compiler: Invocation, text: bytes, seconds: float) -> FirstRun:
-        if self._demand.oracle.allows("signal"):  # a crash is likelier, and will soon show
-            await pause((), 2 * seconds)
+    def _with_second_run(self, first: Task[FirstRun], compiler: Invocation, text: bytes) -> Task[FirstRun]:
+        """Make a brief run beside a first run that is overdue. Gives the one whose failure is to be reduced."""
+        patience = _GUESS_S + len(text) / _GUESS_BYTES_PER_SECOND
+        may_crash = self._demand.oracle.allows("signal")
+        may_guess = patience < self._demand.timeout_for(text) / 4
+        if not may_crash and not may_guess:
+            return first
+        delay = 2 * patience if may_crash else 0  # a crash is likelier than a hang, and will soon show
+        brief = self._workspace.loop.start(self._brief_run(compiler, text, delay, patience))
+        self._wait(first, brief)
+        brief.cancel()
+        if first.done or not (found := self._finder.found_by(brief.result)):
+            return first
+        if found.failure.kind == "signal":
+            # A pass that corrupts memory hangs in some runs. Few of its candidates would, and each costs a timeout.
+            first.cancel()
+            return brief
+        if may_guess and brief.result.outcome.exhausted == "time":
+            driver = self._start_search(found)
+            driver.is_provisional = True
+            driver.run(lambda: not first.done and self._keep_going())
+        return first
+
+    async def _brief_run(self, compiler: Invocation, text: bytes, delay: float, seconds: float) -> FirstRun:
+        if delay:
+            await pause((), delay)
         return await lock_on(self._workspace, self._demand, compiler, text, seconds)
 
     def _wait(self, *tasks: Task[FirstRun]) -> None:

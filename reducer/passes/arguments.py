@@ -99,7 +99,7 @@ def constant_arguments(function: Function, module: Module) -> Iterator[Edit]:
                 yield _drop(parameter.name, _NAN)
 
 
-@module_pass(Stage.POLISH, 1, covers="arguments")
+@module_pass(Stage.POLISH, 1, likely=True, covers="arguments")
 def declared_arguments(module: Module, clues: Clues) -> Iterator[Edit]:
     """Remove a parameter or the result from a declaration, or `...` from any function."""
     for item in module.items:

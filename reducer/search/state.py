@@ -125,9 +125,9 @@ class State(NamedTuple):
     joint_failed: Stage | None = None
     """The stage whose likely passes were rejected together, and so go one by one."""
 
-    def lacks_needed_opcode(self, candidate: Case) -> bool:
-        lost = self.best.opcodes_lost_in(candidate)
-        return any(self.misses.get(opcode, 0) >= tuning.MISSES_OF_NEEDED_OPCODE for opcode in lost)
+    def misses_without(self, candidate: Case) -> int:
+        """The most misses that any opcode has which the candidate has lost."""
+        return max((self.misses.get(opcode, 0) for opcode in self.best.opcodes_lost_in(candidate)), default=0)
 
     def after_miss(self, candidate: Case) -> "State":
         lost = self.best.opcodes_lost_in(candidate)

@@ -107,7 +107,8 @@ class Strategy:
         edits = untried[cursor.position : cursor.position + cursor.chunk]
         candidate = case.edited(edits, keep_leftovers=state.rounds > 0)
         if self._is_worth_a_test(state, index, candidate):
-            return Trial(state.with_cursor(index, cursor), index, edits, candidate, _odds(entry, cursor))
+            odds = _odds(entry, cursor) / (1 + state.misses_without(candidate))
+            return Trial(state.with_cursor(index, cursor), index, edits, candidate, odds)
         return state.with_cursor(index, _past_chunk(cursor, edits))
 
     def _is_worth_a_test(self, state: State, index: int, candidate: Case) -> bool:
@@ -115,7 +116,8 @@ class Strategy:
         if entry.neutral:
             return candidate.data != state.best.data
         is_long_shot = entry.promise <= tuning.LONG_SHOT_PROMISE or (state.rounds > 0 and index != self._deleting)
-        if is_long_shot and not self._retries_everything and state.lacks_needed_opcode(candidate):
+        lacks_needed_opcode = state.misses_without(candidate) >= tuning.MISSES_OF_NEEDED_OPCODE
+        if is_long_shot and not self._retries_everything and lacks_needed_opcode:
             return False
         return candidate.is_simpler_than(state.best)
 
@@ -168,12 +170,10 @@ class Strategy:
 
 def _odds(entry: Pass, cursor: Cursor) -> float:
     """Only the order of running ahead depends on this."""
-    if entry.neutral or entry.stage == Stage.FOCUS:
+    if entry.neutral or entry.stage == Stage.FOCUS or (entry.likely and cursor.odds == tuning.FIRST_ODDS):
         return tuning.NEAR_CERTAIN_ODDS
     if entry.alone:
         return cursor.odds * tuning.ALONE_FACTOR
-    if entry.stage == Stage.POLISH and not cursor.tried:
-        return cursor.odds * tuning.FIRST_POLISH_FACTOR
     last_chunk_failed = cursor.position > 0 and cursor.streak == 0
     if last_chunk_failed and cursor.odds > tuning.AFTER_MISS_LEAST_ODDS:
         return cursor.odds * tuning.AFTER_MISS_FACTOR

@@ -78,14 +78,10 @@ LEAST_ODDS = 0.02
 """No candidate counts as impossible, or as surer than NEAR_CERTAIN_ODDS, so both its futures get a turn."""
 ALONE_FACTOR = 0.7
 """Passes whose edits are tried one at a time are those whose edits seldom work."""
-FIRST_POLISH_FACTOR = 1.4
-"""Flags and attributes usually all go at the first try."""
 AFTER_MISS_FACTOR, AFTER_MISS_LEAST_ODDS = 1.6, 0.2
 """The bug was in the last chunk, so it is less likely to be in this one, if the pass works at all."""
 CHUNK_FACTOR = 0.8
 """Otherwise a pass does somewhat worse than it has, as the easy edits go first."""
-WALK_FACTOR = 1.3
-"""A walk does better than its passes' record, as it avoids the edits that failed."""
 OTHER_FAILURE_LEARNING_RATE = 0.1
 """How fast the share of candidates that fail another way is learnt: over about ten tests."""
 

@@ -53,7 +53,7 @@ class Walker:
             if dice.random() > tuning.CHAIN_ODDS * odds**0.5:
                 break
         if edits and _is_in_bounds(case, walk.at, state.best) and crc32(case.data) not in walk.rejected:
-            return Trial(state, index, edits, case, odds * tuning.WALK_FACTOR)
+            return Trial(state, index, edits, case, odds)
         return state._replace(walk=walk.after_failure(edits, tuning.UNTESTED_COST))
 
     def _draw_step(self, state: State, walk: Walk, case: Case, dice: random.Random) -> _Step | None:

@@ -109,3 +109,13 @@ def test_a_crash_that_lands_somewhere_else_in_each_run_is_followed_within_its_pa
 def test_a_crash_whose_place_depends_only_on_the_case_keeps_its_place(tmp_path):
     result = reduce(SMALL, compiler=crashing_stand_in(tmp_path, "llvm::place$(grep -c -m1 'call ' $1)"))
     assert ("icmp" in result.text, "call " in result.text) == (True, True)
+
+
+def test_an_input_that_hangs_in_one_run_and_crashes_in_the_next_is_reduced_as_the_crash(tmp_path):
+    """opt-22's unify-loop-exits does that to an invoke in about one run of five, which is too seldom for a test."""
+    ran = tmp_path / "ran"
+    wrapper = script(
+        tmp_path / "corrupting", f'mkdir {ran} 2>/dev/null && while :; do :; done\nexec {need("llc-22")} "$@"'
+    )
+    result = reduce(real("segfault"), compiler=[str(wrapper)], jobs=2)
+    assert (result.failure.kind, result.after.instructions) == ("signal", 2)

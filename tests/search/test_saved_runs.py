@@ -1,5 +1,7 @@
 """The search spends no run on what it can tell beforehand, and loses nothing by that."""
 
+import re
+
 import pytest
 
 from oracles.checks.check import Verdict
@@ -12,7 +14,7 @@ from reducer.api import reduce
 from reducer.job.settings import Settings
 from reducer.search import tuning
 from tests.cases import BREAKS_MUSTTAIL, real
-from tests.tools import need
+from tests.tools import need, run
 
 DECORATED = """source_filename = "a.c"
 define internal i32 @f(i32 noundef %a, i32 %b, i32 %unused) nounwind {
@@ -87,9 +89,9 @@ def test_a_candidate_that_comes_broken_is_not_taken_for_one_that_the_pass_broke(
     broken += '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}\n'
     settings = Settings(Command((need("opt-19"), "-passes=deadargelim")))
     with settings.workspace() as workspace:
-        run = workspace.loop.run
-        check = run(lock_on(workspace, settings.demand(), settings.compiler, BREAKS_MUSTTAIL.encode(), 10)).check
-        verdict = run(check.test(broken.encode()))
+        wait = workspace.loop.run
+        check = wait(lock_on(workspace, settings.demand(), settings.compiler, BREAKS_MUSTTAIL.encode(), 10)).check
+        verdict = wait(check.test(broken.encode()))
     assert check.facts.verifies_input
     assert (verdict.interesting, verdict.invalid) == (False, True)
     assert verdict.failure.message == check.facts.failure.message
@@ -97,8 +99,8 @@ def test_a_candidate_that_comes_broken_is_not_taken_for_one_that_the_pass_broke(
 
 def test_the_input_is_compiled_once_if_the_first_guess_is_right(monkeypatch):
     source = real("cannot-select") + b"define void @other() {\n  ret void\n}\n"
-    compiled, run = [], Workspace.run
-    monkeypatch.setattr(Workspace, "run", lambda self, *given: compiled.append(given[1]) or run(self, *given))
+    compiled, plain = [], Workspace.run
+    monkeypatch.setattr(Workspace, "run", lambda self, *given: compiled.append(given[1]) or plain(self, *given))
     reduce(source, compiler=[need("llc-22")], oracle="crash", jobs=1)
     assert compiled.count(source) == 1
 
@@ -145,3 +147,23 @@ def test_gathered_runs_keep_to_their_limit_and_end_with_their_task():
     assert len(loop.run(loop.gather([run] * 5, at_once=2))) == 5
     loop.start(loop.gather([run] * 5, at_once=2)).cancel()
     assert (max(most), running) == (2, [])
+
+
+@pytest.mark.parametrize("version", [14, 22])
+def test_of_inlined_code_s_debug_info_only_a_skeleton_stays(version):
+    source = (
+        "static int inner(int a) { { int b = a / 12345; return b; } }\nstatic int outer(int a) { return inner(a); }\n"
+    )
+    source += "int f(int a) { return outer(a); }\n"
+    ir = run(need(f"clang-{version}"), "-O2", "-g", "-S", "-emit-llvm", "-xc", "-o-", "-", stdin=source.encode()).stdout
+    verifier = need(f"opt-{version}")
+
+    def keeps_a_variable(text):
+        printed = run(verifier, "-S", stdin=text.encode()).stdout.decode()
+        return "DILocalVariable" in printed and re.search(r"dbg.value\((metadata )?i32 %v?\w+", printed)
+
+    assert b"inlinedAt" in ir
+    result = reduce(ir, oracle=keeps_a_variable)
+    assert result.passes["debug-skeleton"].accepted
+    assert (result.text.count("DISubprogram("), result.text.count("DILocation(")) == (1, 1)
+    assert not re.search("inlinedAt|DILexicalBlock|checksum|line:|DISPFlagOptimized", result.text)
