@@ -168,15 +168,14 @@ class Driver:
         return bool(self._rerun and self._rerun.case is self._best and self._rerun.is_confirmation)
 
     def _record(self, trial: Trial, verdict: Verdict) -> None:
-        pass_name = self._strategy.passes[trial.pass_index].name
+        pass_names = [self._strategy.passes[index].name for index in trial.pass_indices]
         self.obstacles.record(verdict)
-        counts = self._result.passes.setdefault(pass_name, PassCounts())
-        counts.tests += 1
-        if verdict.interesting:
-            counts.accepted += 1
-        else:
+        for name in pass_names:
+            counts = self._result.passes.setdefault(name, PassCounts())
+            counts.tests += 1
+            counts.accepted += int(verdict.interesting)
             counts.invalid += int(verdict.invalid)
-            self._rejections += 1
+        self._rejections += int(not verdict.interesting)
         self._result.pass_errors |= dict(trial.state.broken)
         other, data = verdict.other_failure, trial.candidate.data
         if other and other.kind != "error" and len(data) < _MAX_FINDING_BYTES:
@@ -188,7 +187,7 @@ class Driver:
             self.test_seconds = verdict.seconds
             self._set_best(best, failed_alone=not verdict.pooled)
             self._tell_check_of_best(verdict.seconds)
-            self.on_step(Step(pass_name, best.data, best.instructions))
+            self.on_step(Step(",".join(pass_names), best.data, best.instructions))
 
     def _tell_check_of_best(self, seconds: float | None = None) -> None:
         self.check.note_best(self._best.data, seconds)

@@ -149,8 +149,19 @@ class Trial(NamedTuple):
     candidate: Case
     odds: float
     """How likely it is to be interesting."""
-    if_accepted: State | None = None
-    """Set if the candidate is the work of several passes, of which `pass_index` is the first."""
+    joint: "Joint | None" = None
+    """Set if the candidate is the work of several passes. `pass_index` is then the first, and `edits` is empty."""
+
+    @property
+    def pass_indices(self) -> Sequence[int]:
+        return self.joint.pass_indices if self.joint else (self.pass_index,)
+
+
+class Joint(NamedTuple):
+    """The passes that share a trial, and the state in which all their work is accepted."""
+
+    pass_indices: Sequence[int]
+    if_accepted: State
 
 
 class PassError(Exception):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from reducer.effort import Effort
 from reducer.search import tuning
 from reducer.search.passes import Clues, Edit, Pass, Stage, positions_by_stage
-from reducer.search.state import Case, Cursor, PassError, State, Trial, blaming
+from reducer.search.state import Case, Cursor, Joint, PassError, State, Trial, blaming
 from reducer.search.walk import Walker
 
 
@@ -63,19 +63,20 @@ class Strategy:
 
     def _joint_trial(self, state: State, stage: Stage) -> Trial | None:
         """One candidate with the work of all the stage's likely passes, if several have some."""
-        hoped, trials = state, []
+        hoped, steps = state, []
         for index in self._by_stage[stage]:
             entry = self.passes[index]
             while entry.likely and not hoped.cursors[index].done and entry.name not in dict(state.broken):
                 step = self._propose(hoped, index)
                 if isinstance(step, Trial):
-                    trials.append(step)
+                    steps.append(index)
                     step = self.after(step, accepted=True)
                 hoped = step
-        if len(trials) < 2:
+        if len(steps) < 2:
             return None
         fallback = state._replace(joint_failed=stage)
-        return Trial(fallback, trials[0].pass_index, (), hoped.best, tuning.NEAR_CERTAIN_ODDS, hoped)
+        joint = Joint(sorted(set(steps)), hoped)
+        return Trial(fallback, steps[0], (), hoped.best, tuning.NEAR_CERTAIN_ODDS, joint)
 
     def _choose_pass(self, state: State) -> int | None:
         """The most promising pass of the earliest stage that has work."""
@@ -122,9 +123,9 @@ class Strategy:
         return candidate.is_simpler_than(state.best)
 
     def after(self, trial: Trial, accepted: bool) -> State:
-        state, index, edits, candidate, _, if_accepted = trial
-        if if_accepted:
-            return if_accepted if accepted else state
+        state, index, edits, candidate, _, joint = trial
+        if joint:
+            return joint.if_accepted if accepted else state
         if state.walk:
             return self._walker.after(trial, state.walk, accepted)
         state = state._replace(descent_tests=state.descent_tests + 1)

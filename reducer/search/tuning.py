@@ -50,7 +50,7 @@ LEAST_PATIENCE = 12
 MOST_PATIENCE_PER_PAIR = 2
 """For each pair of instructions beyond the language's least size. Walks gain much from ten up, and little below."""
 MAX_PATIENCE = 400
-"""Keeps a fruitless walk on a large case to a fraction of a second."""
+"""Keeps a fruitless walk on a large case to about a second."""
 UNTESTED_COST = 0.1
 """What a step costs that is dropped without a test, so that a walk with nowhere to go ends too."""
 MAX_DRAWS = 12_000

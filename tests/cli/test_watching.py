@@ -67,10 +67,11 @@ def test_a_log_is_quiet_at_first_and_then_gets_a_line_now_and_then(monkeypatch, 
     assert lines[35] == ["reduce: after 35 s: 1,234 bytes, 7 tests, cut-instructions"]
 
 
-def test_a_terminal_shows_the_failure_and_the_small_case(small):
+def test_a_terminal_shows_the_failure_and_the_small_case(small, tmp_path):
+    slowed = script(tmp_path / "slowed", f'sleep 0.05\nexec {need("llc-22")} "$@"')  # or it may end before a redraw
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (40, 100))
-    command = ["env", "TERM=xterm", REDUCE, "small.ll", "--", need("llc-22")]
+    command = ["env", "TERM=xterm", REDUCE, "small.ll", "--", str(slowed)]
     with started(*command, stdout=subprocess.DEVNULL, stderr=theirs) as (process, _):
         os.close(theirs)
         shown = b""

@@ -181,5 +181,5 @@ def test_a_false_verdict_is_rolled_back(lie_at):
 def test_numbers_that_become_removable_late_still_go_in_chunks():
     """All are needed until the first has shrunk, by when each has been tried alone."""
     start = (1000, *[0] * 300)
-    result, path = searched(start, lambda module: module[0] in (1000, 500) and (module[0] == 500 or len(module) == 301))
+    result, path = searched(start, lambda module: 500 in module or module == start)
     assert (result, sum(accepted for _, accepted in path) < 50) == ((500,), True)
