@@ -114,12 +114,18 @@ class SlowCheck(SingleRunCheck):
     async def try_with(self, compiler: Invocation, data: bytes, *, symbolize: bool = False) -> tuple[Verdict, Outcome]:
         verdict, outcome = await super().try_with(compiler, data, symbolize=symbolize)
         if verdict.interesting:
-            verdict = await self._measure(compiler, data, self._known_case_seconds, _KNOWN_CASE_SHARE)
+            verdict = await self._judge_run(compiler, data, outcome, self._known_case_seconds, _KNOWN_CASE_SHARE)
         return verdict, outcome
 
     async def _measure(self, compiler: Invocation, data: bytes, seconds: float, share: float) -> Verdict:
+        plain = await self._workspace.run(compiler, data, self._ordinary_limits(self._test_seconds(data)))
+        return await self._judge_run(compiler, data, plain, seconds, share)
+
+    async def _judge_run(
+        self, compiler: Invocation, data: bytes, plain: Outcome, seconds: float, share: float
+    ) -> Verdict:
+        """A plain run that was slow is followed by one that times the passes."""
         limits = self._ordinary_limits(self._test_seconds(data))
-        plain = await self._workspace.run(compiler, data, limits)
         verdict = self._verdict(plain)
         if not plain.succeeded:
             return verdict
