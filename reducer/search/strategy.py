@@ -162,9 +162,13 @@ class Strategy:
         reopened = cursor._replace(
             score=entry.promise, chunk=min(cursor.chunk, 1), position=0, streak=0, odds=tuning.RETRY_ODDS, done=False
         )
+        if self._retries_everything or index == self._deleting:
+            return reopened._replace(tried=frozenset())
+        if not cursor.has_worked and len(cursor.tried) >= tuning.FUTILE_EDITS:
+            return cursor
         has_shrunk = instructions < cursor.began_at
         has_polished = cursor.has_worked and entry.stage == Stage.POLISH
-        if has_shrunk or has_polished or self._retries_everything or index == self._deleting:
+        if has_shrunk or has_polished:
             return reopened._replace(tried=frozenset())
         return reopened  # it gets only the edits that are new
 

@@ -18,6 +18,8 @@ FIRST_ODDS = 0.5
 """That a pass's candidate is interesting, before any has been tested."""
 RETRY_ODDS = 0.1
 """The same in a later round, where each edit has failed once already."""
+FUTILE_EDITS = 8
+"""A pass of which this many edits have failed, and none has worked, all but never works in a later round either."""
 HOPELESS_ODDS = 0.1
 """Below this, chunks hardly ever work, and halving them would only double the number of tests."""
 HOPELESS_DIVISOR = 4
