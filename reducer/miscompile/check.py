@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 
 from oracles.checks.check import Check, Facts, Regression, Run, Verdict
 from oracles.execution.outcome import Limits, Outcome
@@ -12,7 +12,6 @@ from oracles.tools.invocation import Invocation
 from reducer.ir.module import Module
 from reducer.languages import LLVM_IR
 from reducer.miscompile.comparison import (
-    NATIVE_CALLS,
     Comparer,
     Expectation,
     Hints,
@@ -74,9 +73,7 @@ class MiscompileCheck(Check):
         entry = module.function(self._start.entry.name)
         if entry and entry.kind == "function" and entry.header.type == self._start.entry.header.type:
             tried = chain([self._start.witness], tried)
-        expected = expectations(module, tried, self.steps, _RUNS_OF_STEPS * self.steps)
-        # The call that went wrong comes first. A candidate that has lost the bug must not cost a run of every function.
-        return expected if is_optimizer(self._start.compiler) else islice(expected, NATIVE_CALLS)
+        return expectations(module, tried, self.steps, _RUNS_OF_STEPS * self.steps)
 
     async def test(self, data: bytes) -> Verdict:
         started = time.monotonic()

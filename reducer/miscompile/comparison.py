@@ -34,7 +34,7 @@ _ENDLESS_FACTOR, _ENDLESS_FLOOR = 20, 300_000
 _SHORT_FLOOR = 2_000  # will do where no endless loop is looked for
 _SNAPSHOT_BYTES = 50_000  # whose optimised form is seldom too long to be kept
 _MODULE_START = "; ModuleID"
-NATIVE_CALLS = 40  # for one function, and for one compile; each costs a process
+_NATIVE_CALLS = 40  # for one function, and for one compile; each costs a process
 _LOCAL_LINKAGES = ("internal", "private", "available_externally", "linkonce", "linkonce_odr")
 # Undefined behaviour and endless loops come of a wrong value or of poison, which may be all that a smaller case shows.
 _SIMPLER_KINDS = {"undefined": ("undefined", "poison", "value"), "endless": ("endless", "undefined", "poison", "value")}
@@ -124,16 +124,16 @@ def _native_batches(module: Module, expected: Iterable[Expectation]) -> Iterator
     for expectation in expected:
         name = expectation.witness.call.function
         counts[name] += 1
-        if counts[name] > NATIVE_CALLS:
+        if counts[name] > _NATIVE_CALLS:
             continue
         if not batch or set(expectation.witness.buffers) <= set(batch[0].witness.buffers):
             batch.append(expectation)
         elif all(other.witness.call.function != name for other in batch):
             yield batch
             batch = [expectation]
-        if counts[name] == NATIVE_CALLS:
+        if counts[name] == _NATIVE_CALLS:
             unfinished.discard(name)
-        if counts[name] == NATIVE_CALLS or len(batch) == NATIVE_CALLS:
+        if counts[name] == _NATIVE_CALLS or len(batch) == _NATIVE_CALLS:
             yield batch
             batch = []
         if not unfinished:
@@ -182,14 +182,18 @@ class Comparer:
     def with_compiler(self, compiler: Invocation) -> "Comparer":
         return Comparer(self.workspace, compiler, self.limits.seconds)
 
-    async def find(self, module: Module, expected: Iterable[Expectation], sought: Sought) -> Miscompile | None:
+    async def find(
+        self, module: Module, expected: Iterable[Expectation], sought: Sought, *, in_every_function: bool = False
+    ) -> Miscompile | None:
         """The first call that goes wrong. The compiler is started only if some call is well defined."""
         pending = iter(expected)
         first = next(pending, None)
         if not first or not opens(self.workspace, self.compiler):
             return None
         if not is_optimizer(self.compiler):
-            return await self._find_by_running(module, chain([first], pending), sought)
+            # Running every function costs a compile each, which only the search for a first wrong call is worth.
+            further = pending if in_every_function else islice(pending, _NATIVE_CALLS - 1)
+            return await self._find_by_running(module, chain([first], further), sought)
         compiled = await self.optimized(LLVM_IR.printed(module))
         if not compiled or _has_same_code(module, compiled):
             return None

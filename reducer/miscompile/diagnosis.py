@@ -46,7 +46,8 @@ def find_miscompile(workspace: Workspace, settings: Settings, tried: Iterable[At
         comparer = Comparer(workspace, compiler, settings.demand().timeout_for(data))
         try:
             workspace.runner(compiler)
-            if found := workspace.loop.run(comparer.find(examined.module, examined.expectations(), Sought())):
+            finding = comparer.find(examined.module, examined.expectations(), Sought(), in_every_function=True)
+            if found := workspace.loop.run(finding):
                 return found
         except ReduceError as error:  # the embedded LLVM has no such target or pass
             trouble = trouble or error
