@@ -95,7 +95,8 @@ class Driver:
     @property
     def confirming(self) -> bytes | None:
         """The case on which the search will end, if the runs that are under way confirm it."""
-        return self._best.data if self._is_confirming_best() else None
+        rerun = self._rerun
+        return self._best.data if rerun and rerun.case is self._best and rerun.is_confirmation else None
 
     @property
     def best_bytes(self) -> int:
@@ -119,7 +120,7 @@ class Driver:
             elif self._confirmed is self._best:
                 self._result.pass_errors |= dict(position.broken)
                 return True
-            elif not self._is_confirming_best():
+            elif self.confirming is None:
                 self.pass_name = "confirming"
                 self.cancel()
                 self._start_rerun(self.check.confirm(self._best.data), is_confirmation=True)
@@ -163,9 +164,6 @@ class Driver:
         result.seconds, result.tests = time.monotonic() - self._started, self._workspace.runs
         result.failure_rate, result.obstacle = self.check.rate, self.obstacles.describe()
         return result
-
-    def _is_confirming_best(self) -> bool:
-        return bool(self._rerun and self._rerun.case is self._best and self._rerun.is_confirmation)
 
     def _record(self, trial: Trial, verdict: Verdict) -> None:
         pass_names = [self._strategy.passes[index].name for index in trial.pass_indices]

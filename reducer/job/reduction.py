@@ -267,10 +267,11 @@ class _Reduction:
         workspace, settings = self._workspace, self._settings
         seconds = self._finder.seconds_for(compiler, text)
         first = workspace.loop.start(lock_on(workspace, self._demand, compiler, text, seconds))
-        if settings.job_count > 1 and not compiler.is_test:
+        may_run_beside = settings.job_count > 1 and not compiler.is_test
+        if may_run_beside:
             workspace.loop.start(compiler.snapshot(workspace, text))  # so that it is ready for the first candidate
         self._prepare_search(compiler, text)
-        if settings.job_count > 1 and self._demand.oracle.allows("hang") and not compiler.is_test:
+        if may_run_beside and self._demand.oracle.allows("hang"):
             first = self._with_second_run(first, compiler, text)
         self._wait(first)
         check = first.result.check
